@@ -1,0 +1,1 @@
+"""The counting engine: distinct rows, cuts, bitsets and the compiled kernels."""

@@ -1,0 +1,1 @@
+"""The learners. Each turns distinct binned rows into a draft of rules."""

@@ -1,0 +1,1 @@
+"""RAPID and IDS: mining, the seven-term objective, maximisers and tuning."""

@@ -1,0 +1,1 @@
+"""Conditions, rules and the model as plain data; predicting and evaluating. NumPy only."""

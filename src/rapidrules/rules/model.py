@@ -1,0 +1,60 @@
+"""The one model type: rules in order of priority, and a default."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rapidrules.rules.conditions import Condition
+from rapidrules.rules.table import Column, Label
+
+Form = Literal["set", "list"]
+"""Each rule of a set is true when read alone. A rule of a list speaks only of the rows that reach it."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """If all `conditions` hold, then `outcome`. Counts are sums of weights over the training rows."""
+
+    conditions: tuple[Condition, ...]
+    outcome: Label
+    support: float
+    """The rows that it covers. The default covers the rows that no rule does."""
+    precision: float
+    """The share of those rows that have its outcome."""
+    decided: float
+    """The rows for which it is the first to fire."""
+    decided_precision: float
+    """The share of the decided rows that have its outcome."""
+    probabilities: tuple[float, ...]
+    """One for each of the model's classes."""
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(condition.size for condition in self.conditions)
+
+
+@dataclass(frozen=True)
+class Model:
+    """The first rule that fires decides, and `default` decides the rest."""
+
+    columns: tuple[Column, ...]
+    target: str | None
+    classes: tuple[Label, ...]
+    pos_label: Label | None
+    """The class whose probability is reported. None unless there are two classes."""
+    rules: tuple[Rule, ...]
+    default: Rule
+    form: Form
+    learner: str
+    notes: tuple[str, ...] = ()
+    """What a reader should know of how it was made, such as why it has no rules. One line each."""
+    cut_short: bool = False
+    """A time limit or Ctrl-C ended the search early."""
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(rule.n_conditions for rule in self.rules)
+
+    @property
+    def used_columns(self) -> tuple[Column, ...]:
+        used = {condition.column for rule in self.rules for condition in rule.conditions}
+        return tuple(column for column in self.columns if column.name in used)

@@ -1,0 +1,67 @@
+"""A table as rules see it, whichever file or frame it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["number", "category", "code", "boolean"]
+"""A `category` is text. A `code` is a number that names a category, so it is tested only for equality."""
+
+Value = str | float | bool
+"""A category's text, a code's number, or a boolean."""
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a model remembers of a training column."""
+
+    name: str
+    kind: Kind | None
+    """None for a column that was left out: it only keeps its place, for arrays without names."""
+    known: tuple[Value, ...] = ()
+    """The categories or codes that training saw, if a rule uses this column."""
+    rare: frozenset[Value] | None = field(default=frozenset(), compare=False, repr=False)
+    """Those seen too seldom to be stored. None when a stored model had some."""
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Text cells. `codes` index the distinct `values`, in no set order, and -1 is missing."""
+
+    codes: NDArray[np.int32]
+    values: tuple[str, ...]
+
+
+Cells = NDArray[Any] | Categories
+"""`Categories` for a category. Otherwise a real array of any width, in which NaN is missing."""
+
+
+@dataclass(frozen=True)
+class Table:
+    n_rows: int
+    cells: Mapping[str, Cells]
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """The rows that have a label and a weight above zero."""
+
+    columns: tuple[Column, ...]
+    """Every input column but the target, in order."""
+    cells: Mapping[str, Cells]
+    """The columns that rules may use, in order."""
+    target: str | None
+    classes: tuple[Label, ...]
+    """Sorted."""
+    labels: NDArray[np.int32]
+    """Indices into `classes`."""
+    weights: NDArray[np.float64] | None
+    groups: NDArray[np.int32] | None
+    """Each row's group, numbered from 0 in the groups' sorted order."""
+    notes: tuple[str, ...]
+    """One line for each thing that was left out and that the user should be warned of."""

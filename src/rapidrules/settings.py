@@ -1,0 +1,90 @@
+"""Each learner's settings, declared once. The estimators and the command-line options both come from here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, ClassVar, Literal, get_args, get_origin
+
+from rapidrules.errors import RulesError
+
+
+def setting(default: Any, meaning: str, *, low: float | None = None, high: float = math.inf) -> Any:
+    """A field with its help text. A number, or each of a sequence of them, lies from `low` to `high`."""
+    return field(default=default, metadata={"help": meaning, "low": low, "high": high})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Settings:
+    """What every learner takes."""
+
+    learner: ClassVar[str]
+
+    max_length: int = setting(3, "The most conditions in one rule.", low=1, high=32)
+    categorical: Sequence[str] | None = setting(None, "Columns whose numbers are codes, not amounts.")
+    ignore: Sequence[str] | None = setting(None, "Columns that no rule may use.")
+    pos_label: Any = setting(None, "The class of interest, of two. By default the rarer.")
+    time_limit: float | None = setting(None, "Seconds after which the best model so far is kept.", low=0)
+    n_jobs: int | None = setting(None, "Threads. By default, and with -1, one for each core.", low=-math.inf)
+    random_state: int | None = setting(0, "The seed. The same seed gives the same rules.", low=0)
+
+    def check(self) -> None:
+        """Raise `RulesError` for the first setting that is out of its range."""
+        for declared in fields(self):
+            value, kinds = getattr(self, declared.name), get_args(declared.type) or (declared.type,)
+            if get_origin(declared.type) is Literal:
+                if value not in kinds:
+                    choices = ", ".join(map(repr, kinds))
+                    raise RulesError(f"{declared.name} must be one of {choices}, not {value!r}")
+            elif declared.type is bool:
+                if value not in (True, False):
+                    raise RulesError(f"{declared.name} must be True or False, not {value!r}")
+            elif declared.metadata["low"] is not None and not (value is None and type(None) in kinds):
+                _check_number(declared.name, value, int in kinds, declared.metadata)
+        if self.n_jobs == 0:
+            raise RulesError("n_jobs cannot be 0: give a number of threads, or -1 for one on each core")
+
+
+def _check_number(name: str, value: Any, whole: bool, limits: Any) -> None:
+    low, high = limits["low"], limits["high"]
+    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not low <= value <= high:
+        span = f" from {low:g} to {high:g}" if high < math.inf else f" of at least {low:g}"
+        noun = "a whole number" if whole else "a number"
+        raise RulesError(f"{name} must be {noun}{span if low > -math.inf else ''}, not {value!r}")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SubmodularSettings(Settings):
+    """What the learners of the seven-term objective share."""
+
+    min_support: float = setting(
+        0.1, "The least share of rows that a rule covers (for RAPID, of its class).", low=0, high=1
+    )
+    lambdas: Literal["tune"] | Sequence[float] = setting(
+        "tune", "The objective's seven weights, or 'tune' to choose them on validation rows."
+    )
+    tie_break: Literal["f1", "precision"] = setting("f1", "Which rule wins where several fire.")
+    default: Literal["majority", "minority", "uncovered"] = setting(
+        "majority", "The class where no rule fires: the commonest, the rarest, or the commonest there."
+    )
+
+    def check(self) -> None:
+        super().check()
+        if isinstance(self.lambdas, str) and self.lambdas == "tune":
+            return
+        if isinstance(self.lambdas, str) or not hasattr(self.lambdas, "__len__") or len(self.lambdas) != 7:
+            raise RulesError(f"lambdas must be 'tune' or seven numbers, not {self.lambdas!r}")
+        for weight in self.lambdas:
+            _check_number("each of lambdas", weight, False, {"low": 0, "high": 1e100})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RAPIDSettings(SubmodularSettings):
+    learner = "rapid"
+
+    n_trials: int = setting(100, "How many sets of weights tuning tries.", low=1)
+    polish: bool = setting(True, "Improve on the published algorithm's answer by local search.")
+
+
+LEARNERS: dict[str, type[Settings]] = {"rapid": RAPIDSettings}
+"""By the name that `--learner` takes. The first is the default."""

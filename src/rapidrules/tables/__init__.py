@@ -1,0 +1,1 @@
+"""Files and frames in and out, and what their columns mean."""
