@@ -1,0 +1,196 @@
+"""How well a model does on labelled rows, and how easy it is to read."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.errors import RulesError
+from rapidrules.rules.model import Model
+from rapidrules.rules.predicting import class_probabilities, fired_blocks, first_fired, outcome_indices
+from rapidrules.rules.table import Label, Table
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class RuleEvaluation:
+    """A rule's statistics, as `Rule` defines them, on the evaluated rows. A share of no rows is NaN."""
+
+    rule: int
+    """Numbered from 1. The default is 0."""
+    outcome: Label
+    support: float
+    precision: float
+    decided: float
+    decided_precision: float
+    reason: str
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Read it by attribute or by key. Counts are sums of weights."""
+
+    n_rows: float
+    accuracy: float
+    baseline: float
+    """The accuracy of always predicting the class that is commonest in these rows."""
+    auc: float
+    """The mean over classes, each against the rest. NaN if the rows are all of one class."""
+    f1: float
+    """Of `pos_label` with two classes. With more, the mean over the classes that occur or are predicted."""
+    fraction_overlap: float
+    """The mean, over pairs of rules, of the share of rows that both cover."""
+    fraction_uncovered: float
+    mean_rule_length: float
+    n_rules: int
+    fraction_classes: float
+    """The share of classes that are the outcome of some rule, the default aside."""
+    n_conditions: int
+    by_rule: tuple[RuleEvaluation, ...]
+    """In order of priority, with the default last."""
+
+    def keys(self) -> list[str]:
+        return [declared.name for declared in fields(self)]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.keys()
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return getattr(self, key)
+
+    def __repr__(self) -> str:
+        figures = [(key, _figure(key, self[key])) for key in self.keys() if key != "by_rule"]
+        header = [declared.name for declared in fields(RuleEvaluation)]
+        by_rule = [[_figure(key, getattr(rule, key)) for key in header] for rule in self.by_rule]
+        return f"{_aligned(figures)}\n\n{_aligned([header, *by_rule])}"
+
+
+def count_text(count: float) -> str:
+    """A sum of weights: whole if it is large, and to three digits if it is small."""
+    return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
+
+
+def _figure(key: str, value: Any) -> str:
+    if key in ("n_rows", "support", "decided"):
+        return count_text(value)
+    if key == "outcome":
+        return repr(value)
+    if isinstance(value, float):
+        return "-" if math.isnan(value) else f"{value:.4f}"
+    return str(value)
+
+
+def _aligned(lines: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def auc_from_tally(tally: NDArray[Any], probabilities: NDArray[Any]) -> float:
+    """The mean AUC of each class against the rest, where all rows of a group get the same probabilities.
+
+    Both arrays are groups x classes, and `tally` holds weights. It may have further columns, for rows of no
+    known class. A class with none or all of the rows is skipped, and if every class is, the result is NaN.
+    """
+    order = np.argsort(probabilities, axis=0)
+    classes = np.arange(probabilities.shape[1])
+    scores = probabilities[order, classes]
+    own = tally[order, classes].astype(np.float64)
+    rest = tally.sum(axis=1)[order] - own
+    scored = (own.sum(axis=0) > 0) & (rest.sum(axis=0) > 0)
+    if not scored.any():
+        return math.nan
+    scores, own, rest = scores[:, scored], own[:, scored], rest[:, scored]
+
+    # A row beats the rest below its run of equal scores, and half of the rest within that run.
+    running = np.cumsum(rest / rest.sum(axis=0), axis=0)
+    rises = scores[1:] != scores[:-1]
+    below, through = np.zeros_like(running), np.ones_like(running)
+    below[1:] = np.maximum.accumulate(np.where(rises, running[:-1], 0.0), axis=0)
+    through[:-1] = np.minimum.accumulate(np.where(rises, running[:-1], 1.0)[::-1], axis=0)[::-1]
+    return float(np.mean((own * (below + through)).sum(axis=0) / (2 * own.sum(axis=0))))
+
+
+def evaluate(
+    model: Model,
+    table: Table,
+    labels: NDArray[np.integer[Any]],
+    weights: Floats | None = None,
+    reasons: Sequence[str] | None = None,
+) -> Evaluation:
+    """`labels` index `model.classes`, and one past the end is a label that the model never saw.
+
+    `reasons` put each rule, then the default, into words for the table by rule.
+    """
+    covered, decided, overlap = _count(model, table, labels, weights)
+    total = float(decided.sum())
+    if total == 0:
+        raise RulesError("there are no rows to evaluate: give some that have a label and a weight above zero")
+    n_rules, outcomes = len(model.rules), outcome_indices(model)
+    confusion = np.zeros((len(model.classes) + 1,) * 2)  # predicted x actual
+    np.add.at(confusion, outcomes, decided)
+    by_rule = tuple(
+        RuleEvaluation(
+            rule=index + 1 if index < n_rules else 0,
+            outcome=model.classes[outcome],
+            support=float(covered[index].sum()),
+            precision=_share(covered[index], outcome),
+            decided=float(decided[index].sum()),
+            decided_precision=_share(decided[index], outcome),
+            reason=reasons[index] if reasons else "",
+        )
+        for index, outcome in enumerate(outcomes.tolist())
+    )
+    return Evaluation(
+        n_rows=total,
+        accuracy=float(confusion.trace()) / total,
+        baseline=float(decided.sum(axis=0)[:-1].max()) / total,
+        auc=auc_from_tally(decided, class_probabilities(model)),
+        f1=_f1(confusion, model),
+        fraction_overlap=overlap / total / max(math.comb(n_rules, 2), 1),
+        fraction_uncovered=by_rule[-1].decided / total,
+        mean_rule_length=model.n_conditions / max(n_rules, 1),
+        n_rules=n_rules,
+        fraction_classes=len(set(outcomes[:-1].tolist())) / len(model.classes),
+        n_conditions=model.n_conditions,
+        by_rule=by_rule,
+    )
+
+
+def _count(
+    model: Model, table: Table, labels: NDArray[np.integer[Any]], weights: Floats | None
+) -> tuple[Floats, Floats, float]:
+    """The weight that each rule covers and decides (both rules x labels), and that pairs of rules share."""
+    n_labels = len(model.classes) + 1
+    covered, decided = np.zeros((2, len(model.rules) + 1, n_labels))
+    overlap = 0.0
+    for rows, fired in fired_blocks(model, table):
+        label = labels[rows]
+        weight = np.ones(len(label)) if weights is None else weights[rows]
+        cell = first_fired(fired) * n_labels + label
+        decided += np.bincount(cell, weight, decided.size).reshape(decided.shape)
+        for index, cover in enumerate(fired):
+            members = np.flatnonzero(cover)
+            covered[index] += np.bincount(label[members], weight[members], n_labels)
+        n_fired = fired.sum(axis=0)
+        overlap += float((weight * (n_fired * (n_fired - 1) // 2)).sum())
+    covered[-1] = decided[-1]
+    return covered, decided, overlap
+
+
+def _share(by_label: Floats, label: int) -> float:
+    return float(by_label[label] / by_label.sum()) if by_label.any() else math.nan
+
+
+def _f1(confusion: Floats, model: Model) -> float:
+    predicted_or_actual = confusion.sum(axis=0) + confusion.sum(axis=1)
+    occurs = predicted_or_actual > 0
+    by_class = 2 * confusion.diagonal() / np.where(occurs, predicted_or_actual, 1)
+    if model.pos_label is None:
+        return float(by_class[occurs].mean())
+    return float(by_class[model.classes.index(model.pos_label)])

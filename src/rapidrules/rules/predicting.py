@@ -1,0 +1,100 @@
+"""Which rules fire on which rows, and which of them decides."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.rules.conditions import Condition, Mask
+from rapidrules.rules.model import Model
+from rapidrules.rules.table import Categories, Cells, Table
+
+BLOCK_ROWS = 1 << 16  # a block of one column stays in the cache while its conditions are tested
+BLOCK_BYTES = 1 << 26  # a very large model takes fewer rows at a time, so that its masks fit in this
+
+
+def fired_blocks(model: Model, table: Table) -> Iterator[tuple[slice, Mask]]:
+    """For each block of rows, its slice and a mask (rules x rows) of the rules that fire."""
+    distinct = dict.fromkeys(condition for rule in model.rules for condition in rule.conditions)
+    tests = {condition: _test_of(condition, table.cells[condition.column]) for condition in distinct}
+    step = max(1, min(BLOCK_ROWS, BLOCK_BYTES // (len(tests) + len(model.rules) + 1)))
+    for start in range(0, table.n_rows, step):
+        rows = slice(start, min(start + step, table.n_rows))
+        passed = {condition: test(rows) for condition, test in tests.items()}
+        fired = np.ones((len(model.rules), rows.stop - start), dtype=np.bool_)
+        for cover, rule in zip(fired, model.rules, strict=True):
+            for condition in rule.conditions:
+                cover &= passed[condition]
+        yield rows, fired
+
+
+def _test_of(condition: Condition, cells: Cells) -> Callable[[slice], Mask]:
+    if not isinstance(cells, Categories):
+        return lambda rows: condition.holds(cells[rows])
+    # Each category is judged once for all blocks. Missing goes last, where code -1 finds it.
+    every_code = np.append(np.arange(len(cells.values)), -1).astype(np.int32)
+    by_code = condition.holds(Categories(every_code, cells.values))
+    return lambda rows: by_code.take(cells.codes[rows])
+
+
+def first_fired(fired: Mask) -> NDArray[np.intp]:
+    """For each row of a mask (rules x rows), the first rule that fires, or the number of rules if none does."""
+    # Counting the rules that a row gets past is several times faster than an argmax across them.
+    passed_over = np.zeros(fired.shape[1], dtype=np.min_scalar_type(len(fired)))
+    decided = np.zeros(fired.shape[1], dtype=np.bool_)
+    for cover in fired:
+        decided |= cover
+        passed_over += ~decided
+    return passed_over.astype(np.intp)
+
+
+def deciding_rules(model: Model, table: Table) -> NDArray[np.intp]:
+    """Each row's deciding rule, as an index into `model.rules`. `len(model.rules)` is the default."""
+    deciding = np.empty(table.n_rows, dtype=np.intp)
+    for rows, fired in fired_blocks(model, table):
+        deciding[rows] = first_fired(fired)
+    return deciding
+
+
+def firing_patterns(model: Model, table: Table) -> tuple[list[tuple[int, ...]], NDArray[np.intp]]:
+    """The distinct sets of rules that fire together, each in order of priority, and each row's set."""
+    numbers: dict[tuple[int, ...], int] = {}
+    pattern_of_row = np.empty(table.n_rows, dtype=np.intp)
+    for rows, fired in fired_blocks(model, table):
+        examples, example_of_row = _distinct_rows(fired)
+        patterns = (tuple(example.nonzero()[0].tolist()) for example in fired.T[examples])
+        known_as = [numbers.setdefault(pattern, len(numbers)) for pattern in patterns]
+        pattern_of_row[rows] = np.take(known_as, example_of_row)
+    return list(numbers), pattern_of_row
+
+
+def _distinct_rows(fired: Mask) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """One row of each pattern in a block, and each row's place among those."""
+    place = np.zeros(fired.shape[1], dtype=np.intp)
+    rules_per_key = np.iinfo(np.intp).bits - 1 - len(place).bit_length()
+    for start in range(0, len(fired), rules_per_key):
+        for cover in fired[start : start + rules_per_key]:
+            place <<= 1
+            place |= cover
+        place = np.unique(place, return_inverse=True)[1]
+    examples = np.empty(place.max() + 1, dtype=np.intp)
+    examples[place] = np.arange(len(place))
+    return examples, place
+
+
+def outcome_indices(model: Model) -> NDArray[np.intp]:
+    """The outcome of each rule, then of the default, as an index into `model.classes`."""
+    return np.array([model.classes.index(rule.outcome) for rule in (*model.rules, model.default)])
+
+
+def class_probabilities(model: Model) -> NDArray[np.float64]:
+    """A row for each rule, then for the default, and a column for each class."""
+    return np.array([rule.probabilities for rule in (*model.rules, model.default)], dtype=np.float64)
+
+
+def reported_probabilities(model: Model) -> NDArray[np.float64]:
+    """For each rule, then the default: the probability of `pos_label`, or without one, of its own outcome."""
+    probabilities = class_probabilities(model)
+    if model.pos_label is not None:
+        return probabilities[:, model.classes.index(model.pos_label)]
+    return probabilities[np.arange(len(probabilities)), outcome_indices(model)]
