@@ -1,0 +1,108 @@
+"""Conditions as learners see them, on a feature's bins, and their way back to the table's own values."""
+
+import math
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.coverage.features import CategoryFeature, Feature, NumberFeature
+from rapidrules.rules.conditions import MAX_SET_VALUES, Condition, IsNull, OneOf, Range
+
+# The packed form, for kernels: these fields, then room for the listed bins.
+FEATURE, MISSING_BIN, LOW, HIGH, OR_NULL, NEGATED, N_LISTED, LISTED = range(8)
+PACKED_WIDTH = LISTED + MAX_SET_VALUES
+
+
+class BinTest(NamedTuple):
+    """Passes the bins from `low` to `high`, or else those `listed` (all the others, if negated).
+
+    With no range and no list, `or_null` alone makes it `is null`.
+    """
+
+    feature: int
+    low: int = 0
+    high: int = -1
+    or_null: bool = False
+    negated: bool = False
+    listed: tuple[int, ...] = ()
+
+
+Conjunction = tuple[BinTest, ...]
+
+
+def pack(tests: Sequence[BinTest], features: Sequence[Feature]) -> NDArray[np.int32]:
+    padding = (0,) * MAX_SET_VALUES
+    fields = [
+        (test.feature, features[test.feature].n_bins, *test[1:5], len(test.listed), *test.listed, *padding)
+        for test in tests
+    ]
+    return np.array([row[:PACKED_WIDTH] for row in fields], np.int32).reshape(-1, PACKED_WIDTH)
+
+
+def merge_ranges(tests: Iterable[BinTest]) -> Conjunction:
+    """Join the ranges on each feature into one, in the place of the first."""
+    merged: dict[object, BinTest] = {}
+    for test in tests:
+        key = test if test.listed else test.feature
+        other = merged.get(key, test)
+        merged[key] = test._replace(
+            low=max(test.low, other.low),
+            high=min(test.high, other.high),
+            or_null=test.or_null and other.or_null,
+        )
+    return tuple(merged.values())
+
+
+def to_condition(test: BinTest, feature: Feature) -> Condition:
+    name, or_null = feature.column.name, test.or_null and feature.has_missing
+    if test.listed:
+        assert isinstance(feature, CategoryFeature)
+        listed, negated = set(test.listed), test.negated
+        if (
+            len(feature.categories) == feature.n_bins
+            and 0 < feature.n_bins - len(listed) < len(listed) + negated
+        ):
+            listed, negated = set(range(feature.n_bins)) - listed, not negated
+        return OneOf(name, tuple(feature.categories[place] for place in sorted(listed)), negated, or_null)
+    if test.low > test.high:
+        return IsNull(name)
+    if test.low == 0 and test.high == feature.n_bins - 1:
+        return IsNull(name, negated=True)
+    assert isinstance(feature, NumberFeature)
+    above = _threshold_after(test.low - 1, feature) if test.low > 0 else None
+    at_most = _threshold_after(test.high, feature) if test.high < feature.n_bins - 1 else None
+    return Range(name, above, at_most, or_null)
+
+
+def _threshold_after(last_bin: int, feature: NumberFeature) -> float:
+    low, high = float(feature.extremes[last_bin, 1]), float(feature.extremes[last_bin + 1, 0])
+    if feature.precision is np.float32 and max(abs(low), abs(high)) < 1 << 24:
+        # A float32 0.2 is a little above 0.2. It must fall on one side whether it is widened or retyped.
+        as_typed = max(low, float(str(np.float32(low)))), min(high, float(str(np.float32(high))))
+        if as_typed[0] < as_typed[1]:
+            low, high = as_typed
+    return shortest_decimal(low, high)
+
+
+@lru_cache(maxsize=4096)
+def shortest_decimal(low: float, high: float) -> float:
+    """The roundest number with `low <= number < high`; of several as round, the nearest to the middle."""
+    if low <= 0 < high:
+        return 0.0
+    if math.isinf(high):
+        return low
+    if math.isinf(low):
+        low = max(2 * high - 1, -float(np.finfo(np.float64).max))
+    middle = (Decimal(repr(low)) + Decimal(repr(high))) / 2
+    coarsest = Decimal(max(abs(low), abs(high))).adjusted()
+    for exponent in range(coarsest, coarsest - 17, -1):
+        steps = middle.scaleb(-exponent)
+        for whole in sorted((math.floor(steps), math.floor(steps) + 1), key=lambda whole: abs(whole - steps)):
+            number = float(f"{whole}e{exponent}")
+            if low <= number < high:
+                return number
+    return low

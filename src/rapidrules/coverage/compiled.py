@@ -1,0 +1,91 @@
+"""How kernels are compiled, and the processor instructions that Numba does not offer by itself."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import event
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so they need no reference counts, which cost more than a short kernel's work.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, release the GIL, and keep the machine code on disk where that is allowed."""
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # neither the install nor the home folder is writable
+        return numba.njit(**_OPTIONS)(function)
+
+
+def subkernel(function: Function) -> Function:
+    """For what only kernels call. With no entry from Python it compiles sooner."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Frames hand out both writable and read-only arrays, and Numba would compile once for each."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@contextmanager
+def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` whenever a kernel has to be compiled."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: Any) -> None:
+            notify()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+def _popcount(_: Any, word: Any) -> Any:
+    """The number of set bits. A loop over it vectorises."""
+    return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+def _lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not zero."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
+
+    return types.int64(types.uint64), generate
+
+
+def _bins_within(_: Any, bins: Any, word: Any, low: Any, high: Any) -> Any:
+    """A word whose bit `i` says `low <= bins[64 * word + i] <= high`, by one vector comparison."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(16), 64)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        block = builder.load(builder.gep(builder.bitcast(data, lanes.as_pointer()), [arguments[1]]), align=2)
+
+        def spread(scalar: Any) -> Any:
+            narrow, zero = builder.trunc(scalar, ir.IntType(16)), ir.Constant(ir.IntType(32), 0)
+            first = builder.insert_element(ir.Constant(lanes, None), narrow, zero)
+            return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), 64), None))
+
+        width = builder.sub(arguments[3], arguments[2])
+        within = builder.icmp_unsigned("<=", builder.sub(block, spread(arguments[2])), spread(width))
+        return builder.bitcast(within, ir.IntType(64))
+
+    return types.uint64(bins, types.int64, types.int64, types.int64), generate
+
+
+popcount: Any = intrinsic(_popcount)
+lowest_bit: Any = intrinsic(_lowest_bit)
+bins_within: Any = intrinsic(_bins_within)

@@ -1,0 +1,125 @@
+"""Merge equal rows, and put them in an order that depends on their values and the seed alone."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.coverage.compiled import kernel, read_only, subkernel
+from rapidrules.rules.table import Categories, TrainingTable
+from rapidrules.run import Run
+
+CHUNK_ROWS = 1 << 16  # a chunk's hashes stay in cache while each column is mixed in
+
+Hashes = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class DistinctRows:
+    """Sorted by label, and shuffled within a label."""
+
+    sources: NDArray[np.intp]
+    """A row of the table that has these values."""
+    weights: NDArray[np.float64]
+    copies: NDArray[np.intp]
+    """How many rows of the table were merged."""
+    families: NDArray[np.int32]
+    """Rows of one family stay in one fold. It is their group, or else their values without the label."""
+
+
+def find_distinct_rows(table: TrainingTable, seed: int, run: Run) -> DistinctRows:
+    """Rows are equal if their 64-bit hashes are: at ten million rows, one fit in 400,000 merges a pair."""
+    hashes = _hash_rows(table, seed, run)
+    labels = read_only(table.labels)
+    keys = hashes.copy()
+    _mix_codes(keys, labels, _hash_texts(tuple(map(str, range(len(table.classes))))))
+    if table.groups is not None:
+        _mix_numbers(keys, read_only(table.groups.astype(np.float64)))
+    numbers, sources = number_distinct(keys)
+    copies = np.bincount(numbers)
+    weights = copies.astype(np.float64) if table.weights is None else np.bincount(numbers, table.weights)
+    order = np.argsort(labels[sources].astype(np.uint64) << np.uint64(52) | keys[sources] >> np.uint64(12))
+    sources = sources[order]
+    if table.groups is None:
+        family_keys = hashes[sources]
+    else:
+        family_keys = np.zeros(len(sources), np.uint64)
+        _mix_numbers(family_keys, read_only(table.groups[sources].astype(np.float64)))
+    return DistinctRows(sources, weights[order], copies[order], number_distinct(family_keys)[0])
+
+
+def number_distinct(keys: Hashes) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """Number well-mixed keys in order of first appearance. Also gives where each first appears."""
+    numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.intp)
+    # Try a table that stays in cache before one that can hold every key.
+    for capacity in (min(len(keys), 1 << 16), len(keys)):
+        slots = np.full(4 << capacity.bit_length() - 1, -1, np.int32)
+        found = _number_keys(keys, slots, np.empty(capacity, np.uint64), numbers, firsts)
+        if found >= 0:
+            break
+    return numbers, firsts[:found]
+
+
+def _hash_rows(table: TrainingTable, seed: int, run: Run) -> Hashes:
+    hashes = np.full(len(table.labels), _hash_texts((str(seed),))[0])
+    by_code = {
+        n: _hash_texts(cells.values) for n, cells in table.cells.items() if isinstance(cells, Categories)
+    }
+
+    def hash_chunk(start: int) -> None:
+        chunk = slice(start, start + CHUNK_ROWS)
+        for name, cells in table.cells.items():
+            if isinstance(cells, Categories):
+                _mix_codes(hashes[chunk], read_only(np.ascontiguousarray(cells.codes[chunk])), by_code[name])
+            else:
+                _mix_numbers(hashes[chunk], read_only(np.ascontiguousarray(cells[chunk], np.float64)))
+
+    run.map(hash_chunk, range(0, len(hashes), CHUNK_ROWS))
+    return hashes
+
+
+def _hash_texts(texts: tuple[str, ...]) -> Hashes:
+    """One hash for each text, then one for missing."""
+    digests = (blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests) + bytes(8), "<u8")
+
+
+@subkernel
+def _mix(word: np.uint64) -> np.uint64:
+    word = (word ^ word >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ word >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return word ^ word >> np.uint64(32)
+
+
+@kernel
+def _mix_codes(hashes: Hashes, codes: NDArray[np.int32], by_code: Hashes) -> None:
+    for row in range(len(hashes)):
+        hashes[row] = _mix(hashes[row] ^ by_code[codes[row]])
+
+
+@kernel
+def _mix_numbers(hashes: Hashes, values: NDArray[np.float64]) -> None:
+    for row in range(len(hashes)):
+        value = values[row] + 0.0  # -0.0 equals 0.0
+        bits = np.float64(value).view(np.uint64) if value == value else np.uint64(1)
+        hashes[row] = _mix(hashes[row] + bits + np.uint64(1))
+
+
+@kernel
+def _number_keys(
+    keys: Hashes, slots: NDArray[np.int32], seen: Hashes, numbers: NDArray[np.int32], firsts: NDArray[np.intp]
+) -> int:
+    """Open addressing in `slots`. Returns the number of distinct keys, or -1 if `seen` cannot hold them."""
+    found, last_slot = 0, len(slots) - 1
+    for row in range(len(keys)):
+        slot = np.int64(keys[row]) & last_slot
+        while slots[slot] >= 0 and seen[slots[slot]] != keys[row]:
+            slot = (slot + 1) & last_slot
+        if slots[slot] < 0:
+            if found == len(seen):
+                return -1
+            slots[slot], seen[found], firsts[found] = found, keys[row], row
+            found += 1
+        numbers[row] = slots[slot]
+    return found

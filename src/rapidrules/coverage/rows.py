@@ -1,0 +1,152 @@
+"""Distinct binned rows with weights: all that a learner sees of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.coverage.bin_tests import Conjunction, pack
+from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, tally_covers, to_words
+from rapidrules.coverage.distinct import find_distinct_rows
+from rapidrules.coverage.features import Bins, Feature, bin_column
+from rapidrules.coverage.weights import to_counts
+from rapidrules.rules.table import TrainingTable
+from rapidrules.run import Run, map_in_threads
+
+MIN_THREADED_ROWS = 4096  # with fewer, handing a column to a thread costs more than binning it
+CONFLICT_SHARE = 0.2  # when this much weight disagrees with equal rows, repeats are separate observations
+FEW_FAMILIES = 64  # too few to hold any out
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Sorted by label, and shuffled within a label."""
+
+    features: tuple[Feature, ...]
+    bins: Bins
+    """(features, rows), with the rows padded to whole words."""
+    labels: NDArray[np.int32]
+    n_classes: int
+    weights: NDArray[np.float64]
+    """On the user's scale, for the statistics."""
+    counts: NDArray[np.float64]
+    """The weights with their scale taken out, for learning."""
+    families: NDArray[np.int32]
+    divisible: bool
+    """Whether a row's count stands for separate observations, which may go to different folds."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def everyone(self) -> Words:
+        return to_words(np.ones(len(self), bool))
+
+    @cached_property
+    def class_counts(self) -> NDArray[np.float64]:
+        return np.bincount(self.labels, self.counts, self.n_classes).astype(np.float64)
+
+    @cached_property
+    def grain(self) -> float:
+        """The count of one observation. Copying a row adds weight, but no evidence."""
+        return 1.0 if self.divisible else float(np.median(self.counts))
+
+    def bin_counts(self, feature: int) -> NDArray[np.float64]:
+        """The count in each bin, the missing one last."""
+        n_bins = self.features[feature].n_bins + 1
+        return np.bincount(self.bins[feature, : len(self)], self.counts, n_bins).astype(np.float64)
+
+    def covers(self, conjunctions: Sequence[Conjunction]) -> Words:
+        covers = np.tile(self.everyone, (len(conjunctions), 1))
+        owners = np.repeat(np.arange(len(conjunctions)), [len(tests) for tests in conjunctions])
+        tests = pack([test for tests in conjunctions for test in tests], self.features)
+        narrow_covers(covers, self.bins, tests, owners)
+        return covers
+
+    def tally(self, covers: Words, weights: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+        """Each cover's counts, or other `weights`, by class."""
+        tally = np.zeros((len(covers), self.n_classes))
+        tally_covers(covers, self.labels, self.counts if weights is None else weights, tally)
+        return tally
+
+    def tally_decided(self, covers: Words, weights: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+        """The same for the rows that each cover decides, and last for the default."""
+        return self.tally(first_to_fire(covers, self.everyone), weights)
+
+    def select(self, positions: NDArray[np.intp], counts: NDArray[np.float64]) -> "Rows":
+        """The rows at `positions`, with new counts."""
+        padded = np.concatenate([positions, np.zeros(-len(positions) % 64, np.intp)])
+        return replace(
+            self,
+            bins=self.bins.take(padded, axis=1),
+            labels=self.labels[positions],
+            weights=self.weights[positions] * (counts / self.counts[positions]),
+            counts=counts,
+            families=self.families[positions],
+        )
+
+    def recounted(self, counts: NDArray[np.float64]) -> "Rows":
+        """With new counts, and without the rows whose count is zero."""
+        kept = np.flatnonzero(counts)
+        return self.select(kept, counts[kept])
+
+    def deal(self, n_folds: int, seed: int) -> NDArray[np.float64]:
+        """Each row's count in each fold, as (folds, rows). The folds keep the class shares."""
+        if self.divisible:
+            shares = np.full(n_folds, 1 / n_folds)
+            dealt = np.random.default_rng([seed, n_folds]).multinomial(self.counts.astype(np.int64), shares)
+            return np.ascontiguousarray(dealt.T, np.float64)
+        # A subset's families have gaps in step with the folds that it came from, so number them afresh.
+        places = np.cumsum(np.bincount(self.families) > 0)[self.families]
+        return self.counts * (places % n_folds == np.arange(n_folds)[:, None])
+
+    def hold_back(self, one_in: int, seed: int) -> tuple["Rows", "Rows"]:
+        """The rows to learn from, and the rows held back."""
+        held = self.deal(one_in, seed)[0]
+        return self.recounted(self.counts - held), self.recounted(held)
+
+
+def collect_rows(table: TrainingTable, seed: int, run: Run) -> Rows:
+    distinct = find_distinct_rows(table, seed, run)
+    n_rows = len(distinct.sources)
+    columns = [column for column in table.columns if column.name in table.cells]
+    bins = np.zeros((len(columns), n_rows + -n_rows % 64), np.uint16)
+
+    def bin_feature(place: int) -> Feature:
+        column = columns[place]
+        cells = table.cells[column.name]
+        return bin_column(column, cells, distinct.sources, distinct.copies, bins[place, :n_rows])
+
+    threads = run.threads if n_rows >= MIN_THREADED_ROWS else 1
+    features = tuple(map_in_threads(bin_feature, range(len(columns)), threads))
+    counts = to_counts(distinct.weights)
+    return Rows(
+        features,
+        bins,
+        table.labels[distinct.sources],
+        len(table.classes),
+        distinct.weights,
+        counts,
+        distinct.families,
+        divisible=table.groups is None and _repeats_are_observations(features, distinct.families, counts),
+    )
+
+
+def _repeats_are_observations(
+    features: Sequence[Feature], families: NDArray[np.int32], counts: NDArray[np.float64]
+) -> bool:
+    """Whether rows repeat because the columns allow few values, and not because they were copied.
+
+    Splitting a copied row between folds would let noise validate perfectly. Keeping true repeats
+    together would test a model only on combinations that it has never seen, and that new rows won't have.
+    """
+    if counts.max() == 1 or (counts != np.rint(counts)).any():
+        return False
+    sizes = np.bincount(families)
+    n_values = [feature.n_bins + feature.has_missing for feature in features]
+    fills_the_grid = np.log2(n_values).sum() <= np.log2(2 * len(sizes))
+    labels_conflict = counts[sizes[families] > 1].sum() >= CONFLICT_SHARE * counts.sum()
+    few_and_coarse = len(sizes) <= FEW_FAMILIES and 2 * max(n_values, default=0) <= len(sizes)
+    return bool(fills_the_grid or labels_conflict or few_and_coarse)
