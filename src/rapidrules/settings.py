@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Literal, get_args, get_origin
 
 from rapidrules.errors import RulesError
 
+ANY = -math.inf
+
 
 def setting(default: Any, meaning: str, *, low: float | None = None, high: float = math.inf) -> Any:
     """A field with its help text. A number, or each of a sequence of them, lies from `low` to `high`."""
@@ -25,7 +27,7 @@ class Settings:
     ignore: Sequence[str] | None = setting(None, "Columns that no rule may use.")
     pos_label: Any = setting(None, "The class of interest, of two. By default the rarer.")
     time_limit: float | None = setting(None, "Seconds after which the best model so far is kept.", low=0)
-    n_jobs: int | None = setting(None, "Threads. By default, and with -1, one for each core.", low=-math.inf)
+    n_jobs: int | None = setting(None, "Threads. By default, and with -1, one for each core.", low=ANY)
     random_state: int | None = setting(0, "The seed. The same seed gives the same rules.", low=0)
 
     def check(self) -> None:
@@ -47,10 +49,14 @@ class Settings:
 
 def _check_number(name: str, value: Any, whole: bool, limits: Any) -> None:
     low, high = limits["low"], limits["high"]
-    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not low <= value <= high:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral if whole else Real)
+        or not low <= value <= high
+    ):
         span = f" from {low:g} to {high:g}" if high < math.inf else f" of at least {low:g}"
         noun = "a whole number" if whole else "a number"
-        raise RulesError(f"{name} must be {noun}{span if low > -math.inf else ''}, not {value!r}")
+        raise RulesError(f"{name} must be {noun}{span if low > ANY else ''}, not {value!r}")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

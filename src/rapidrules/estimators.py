@@ -1,0 +1,77 @@
+"""The scikit-learn estimators. Their settings are documented in `rapidrules.settings`."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_is_fitted
+
+from rapidrules.errors import RulesWarning
+from rapidrules.fitting import fit_rules
+from rapidrules.ruleset import RuleSet
+from rapidrules.run import Run
+from rapidrules.settings import RAPIDSettings, Settings
+from rapidrules.tables.training import training_table
+
+
+class _RuleClassifier(Settings, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from a pandas, Polars or Arrow table or a NumPy array, raw.
+
+        `y`, `sample_weight` and `groups` are each a value for every row, or the name of a column of `X`.
+        Rows of one group, such as one patient's, are never split between learning and validation.
+        """
+        self.check()
+        run = Run.start(self.n_jobs, self.time_limit)
+        table = training_table(
+            X,
+            y,
+            sample_weight=sample_weight,
+            groups=groups,
+            categorical=self.categorical,
+            ignore=self.ignore,
+            threads=run.threads,
+        )
+        if len(getattr(y, "shape", ())) == 2:
+            message = "A column-vector y was passed when a 1d array was expected. It was flattened."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+        for note in table.notes:
+            warnings.warn(note, RulesWarning, stacklevel=2)
+        fitted = fit_rules(table, self, run)
+        self.ruleset_ = RuleSet(fitted.model)
+        self.classes_ = np.array(table.classes)
+        self.n_features_in_ = len(table.columns)
+        self.__dict__.pop("feature_names_in_", None)
+        if hasattr(X, "columns"):
+            self.feature_names_in_ = np.array([column.name for column in table.columns], dtype=object)
+        self.__dict__.update(fitted.attributes)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        deciding = self._deciding_rules(X)
+        return self.ruleset_.outcomes[deciding]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """One column for each of `classes_`."""
+        deciding = self._deciding_rules(X)
+        return self.ruleset_.probabilities[deciding]
+
+    def _deciding_rules(self, X: Any) -> NDArray[np.integer]:
+        check_is_fitted(self)
+        return self.ruleset_.deciding_rules(X, name=type(self).__name__)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class RAPIDClassifier(RAPIDSettings, _RuleClassifier):
+    """A decision set by RAPID: frequent itemsets, a seven-term objective and the double greedy.
+
+    Fitted, it has `ruleset_`, `n_candidates_`, `lambdas_` (the weights used) and `objective_terms_`
+    (the terms' values for the chosen rules, before those that decide no row are dropped).
+    """

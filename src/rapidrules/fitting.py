@@ -1,0 +1,114 @@
+"""A fit from end to end: table, distinct binned rows, a learner's draft, the model."""
+
+import secrets
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from rapidrules.coverage.compiled import on_compile
+from rapidrules.coverage.rows import Rows, collect_rows
+from rapidrules.errors import RulesError
+from rapidrules.finishing import finish
+from rapidrules.learners.draft import Draft
+from rapidrules.rules.model import Model
+from rapidrules.rules.table import Label, TrainingTable
+from rapidrules.run import Run
+from rapidrules.settings import Settings
+
+HELD_BACK_ONE_IN = 5
+MIN_HELD_BACK = 10  # accuracy on fewer rows says nothing
+
+# Loaded on use, so that a fit imports only its own learner.
+_LEARNERS = {"rapid": "rapidrules.learners.submodular.rapid:RAPID"}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    attributes: Mapping[str, Any]
+    """What the learner has to show beside the model, by name."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """How a fit did on rows that it never saw."""
+
+    n_rows: float
+    accuracy: float
+    baseline: float
+    """The accuracy of always giving the commonest class of the rows that it did see."""
+    recall: dict[Label, float]
+
+
+def fit_rules(table: TrainingTable, settings: Settings, run: Run) -> Fitted:
+    with _start(table, settings, run) as fit:
+        return fit.finish(fit.learn(fit.rows, run))
+
+
+def fit_and_estimate(table: TrainingTable, settings: Settings, run: Run) -> tuple[Fitted, Estimate | None]:
+    """Fit without some rows and measure on them, then fit on all. Each fit gets half of a time limit."""
+    with _start(table, settings, run) as fit:
+        training, held = fit.rows.hold_back(HELD_BACK_ONE_IN, fit.seed)
+        if not len(training) or not len(held) or held.counts.sum() < MIN_HELD_BACK * held.grain:
+            return fit.finish(fit.learn(fit.rows, run)), None
+        trial_run = replace(run, deadline=(time.monotonic() + run.deadline) / 2)
+        draft = fit.learn(training, trial_run)
+        estimate = _estimate(draft, training, held, table.classes)
+        if not run.should_stop():
+            draft = fit.learn(fit.rows, run)
+        return fit.finish(draft), estimate
+
+
+@dataclass(frozen=True)
+class _Fit:
+    table: TrainingTable
+    settings: Settings
+    run: Run
+    seed: int
+    rows: Rows
+    pos_label: Label | None
+
+    def learn(self, rows: Rows, run: Run) -> Draft:
+        return resolve_name(_LEARNERS[self.settings.learner])(self.settings, self.seed, run).learn(rows)
+
+    def finish(self, draft: Draft) -> Fitted:
+        model = finish(draft, self.rows, self.table, self.pos_label, self.settings.learner)
+        return Fitted(replace(model, cut_short=self.run.cut_short), draft.attributes)
+
+
+@contextmanager
+def _start(table: TrainingTable, settings: Settings, run: Run) -> Iterator[_Fit]:
+    seed = secrets.randbits(32) if settings.random_state is None else int(settings.random_state)
+    with on_compile(lambda: run.progress("Compiling the kernels, which only the first fit does", 0, 0)):
+        run.progress("Counting the distinct rows", 0, 0)
+        rows = collect_rows(table, seed, run)
+        yield _Fit(table, settings, run, seed, rows, _positive_class(settings.pos_label, table.classes, rows))
+
+
+def _positive_class(wanted: Any, classes: tuple[Label, ...], rows: Rows) -> Label | None:
+    if wanted is None:
+        return classes[int(rows.class_counts[1] <= rows.class_counts[0])] if len(classes) == 2 else None
+    if len(classes) > 2:
+        raise RulesError(f"pos_label is for two classes, and the target has {len(classes)}: leave it out")
+    for label in classes:
+        if label == wanted or str(label) == str(wanted):
+            return label if len(classes) == 2 else None
+    raise RulesError(f"pos_label {wanted!r} is not a class: choose {' or '.join(map(repr, classes))}")
+
+
+def _estimate(draft: Draft, training: Rows, held: Rows, classes: tuple[Label, ...]) -> Estimate:
+    settled, _ = draft.settle(training)
+    tally = draft.tally_new_rows(settled, held)
+    right = np.bincount(settled.outcomes, tally[np.arange(len(tally)), settled.outcomes], len(classes))
+    totals = held.class_counts
+    return Estimate(
+        n_rows=float(held.weights.sum()),
+        accuracy=float(right.sum() / totals.sum()),
+        baseline=float(totals[training.class_counts.argmax()] / totals.sum()),
+        recall={label: float(right[c] / totals[c]) for c, label in enumerate(classes) if totals[c]},
+    )

@@ -1,0 +1,42 @@
+"""RAPID: Dhamnani, Singal, Sinha, Tharun and Dash, "Rapid and Precise Interpretable Decision Sets"."""
+
+import numpy as np
+
+from rapidrules.coverage.rows import Rows
+from rapidrules.coverage.runs import lay_out
+from rapidrules.learners.submodular.bitset_engine import BitsetEngine
+from rapidrules.learners.submodular.items import list_items
+from rapidrules.learners.submodular.maximisers import double_greedy, polish
+from rapidrules.learners.submodular.method import Method
+from rapidrules.learners.submodular.mining import candidate_budget, mine_by_class
+from rapidrules.learners.submodular.objective import Problem, RuleSelection, Terms
+from rapidrules.learners.submodular.tuning import Score, tune_by_tpe
+from rapidrules.settings import RAPIDSettings
+
+MAX_KICKS = 24  # each costs a climb
+
+
+class RAPID(Method[RAPIDSettings]):
+    def pose(self, rows: Rows) -> Problem:
+        runs, settings = lay_out(rows), self.settings
+        candidates = mine_by_class(
+            runs,
+            list_items(rows),
+            settings.min_support,
+            settings.max_length,
+            candidate_budget(runs),
+            self.run,
+        )
+        return Problem(candidates, BitsetEngine(runs, candidates, self.run))
+
+    def maximise(self, problem: Problem, weights: Terms, final: bool) -> list[int]:
+        rng = np.random.default_rng(self.seed)
+        order = rng.permutation(len(problem.candidates)).tolist()
+        selection = RuleSelection(problem, weights)
+        rules = double_greedy(order, selection, RuleSelection(problem, weights, full=True), rng)
+        if not self.settings.polish:
+            return rules
+        return polish(selection, order[:MAX_KICKS] if final else (), self.run.should_stop)
+
+    def tune(self, score: Score) -> Terms:
+        return tune_by_tpe(score, self.settings.n_trials, self.seed, self.run)
