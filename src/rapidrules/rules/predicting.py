@@ -38,7 +38,7 @@ def _test_of(condition: Condition, cells: Cells) -> Callable[[slice], Mask]:
 
 
 def first_fired(fired: Mask) -> NDArray[np.intp]:
-    """For each row of a mask (rules x rows), the first rule that fires, or the number of rules if none does."""
+    """For each row of a mask (rules x rows), the first rule that fires, or if none, the number of rules."""
     # Counting the rules that a row gets past is several times faster than an argmax across them.
     passed_over = np.zeros(fired.shape[1], dtype=np.min_scalar_type(len(fired)))
     decided = np.zeros(fired.shape[1], dtype=np.bool_)
