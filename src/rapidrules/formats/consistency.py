@@ -1,0 +1,73 @@
+"""What must hold between the parts of a model that comes from outside, or is about to go there."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from rapidrules.rules.conditions import Condition, OneOf, Range
+from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.table import Kind, Label, Value
+
+_SUM_TOLERANCE = 1e-6  # room for probabilities that another program wrote as float32
+
+
+def faults(model: Model) -> Iterator[str]:
+    """Each thing that is wrong with the model, in a few words."""
+    kinds = {column.name: column.kind for column in model.columns}
+    if len(kinds) < len(model.columns):
+        yield "two columns have the same name"
+    if len(set(model.classes)) < len(model.classes):
+        yield "a class is listed twice"
+    if any(isinstance(label, float) and not math.isfinite(label) for label in model.classes):
+        yield "a class is not a finite number"
+    if model.pos_label is not None and not (len(model.classes) == 2 and _is_class(model.pos_label, model)):
+        yield f"pos_label {model.pos_label!r} is not one of two classes"
+    for column in model.columns:
+        if not all(_suits(value, column.kind) for value in column.known):
+            yield f"column {column.name!r} has a known value that is not of its kind"
+    if model.default.conditions:
+        yield "the default has conditions"
+    for number, rule in enumerate(model.rules, 1):
+        yield from (f"rule {number} {fault}" for fault in _rule_faults(rule, model, kinds))
+    yield from (f"the default {fault}" for fault in _rule_faults(model.default, model, kinds))
+
+
+def _rule_faults(rule: Rule, model: Model, kinds: Mapping[str, Kind | None]) -> Iterator[str]:
+    if not _is_class(rule.outcome, model):
+        yield f"has the outcome {rule.outcome!r}, which is not a class"
+    if len(rule.probabilities) != len(model.classes):
+        yield "does not have one probability for each class"
+    if not abs(sum(rule.probabilities) - 1) <= _SUM_TOLERANCE:
+        yield "has probabilities that do not add up to 1"
+    if not all(map(math.isfinite, (rule.support, rule.precision, rule.decided, rule.decided_precision))):
+        yield "has a statistic that is not a finite number"
+    for condition in rule.conditions:
+        yield from _condition_faults(condition, kinds.get(condition.column))
+
+
+def _condition_faults(condition: Condition, kind: Kind | None) -> Iterator[str]:
+    name = repr(condition.column)
+    if kind is None:
+        yield f"tests {name}, which is not a column that rules may use"
+    elif isinstance(condition, Range):
+        bounds = [bound for bound in (condition.above, condition.at_most) if bound is not None]
+        if kind != "number":
+            yield f"puts a bound on the {kind} column {name}"
+        if not bounds or not all(map(math.isfinite, bounds)):
+            yield f"needs a finite bound on {name}"
+        if len(bounds) == 2 and bounds[0] >= bounds[1]:
+            yield f"has an empty interval of {name}"
+    elif isinstance(condition, OneOf) and not all(_suits(value, kind) for value in condition.values):
+        yield f"compares the {kind} column {name} with a value of another kind"
+
+
+def _is_class(label: Label, model: Model) -> bool:
+    """To Python, True is 1 and 1 is 1.0. As labels they differ."""
+    return label in model.classes and type(label) is type(model.classes[model.classes.index(label)])
+
+
+def _suits(value: Value, kind: Kind | None) -> bool:
+    if isinstance(value, str):
+        return kind == "category"
+    if isinstance(value, bool):
+        return kind == "boolean"
+    return kind in ("number", "code") and math.isfinite(value)

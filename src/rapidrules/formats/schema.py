@@ -1,0 +1,78 @@
+"""The layout of a stored model, kept apart from the classes in memory so that they can change without it."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from rapidrules.rules.model import Form
+from rapidrules.rules.table import Kind, Label, Value
+
+FORMAT = 1
+
+_ROUNDING = 1e-9  # a ratio of two sums of weights may pass 1 by a hair
+
+Count = Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1 + _ROUNDING)]
+
+
+class Header(Struct):
+    """What every format, now or later, starts with."""
+
+    format: int
+
+
+class _Part(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """An unknown field is refused: a misspelt `negated` that was skipped would reverse a rule."""
+
+
+class StoredRange(_Part, tag_field="test", tag="range"):
+    column: str
+    above: float | None = None
+    at_most: float | None = None
+    or_null: bool = False
+
+
+class StoredOneOf(_Part, tag_field="test", tag="one_of"):
+    column: str
+    values: Annotated[tuple[Value, ...], Meta(min_length=1)]
+    negated: bool = False
+    or_null: bool = False
+
+
+class StoredIsNull(_Part, tag_field="test", tag="is_null"):
+    column: str
+    negated: bool = False
+
+
+StoredCondition = StoredRange | StoredOneOf | StoredIsNull
+
+
+class StoredRule(_Part):
+    conditions: tuple[StoredCondition, ...]
+    outcome: Label
+    support: Count
+    precision: Share
+    decided: Count
+    decided_precision: Share
+    probabilities: tuple[Share, ...]
+
+
+class StoredColumn(_Part):
+    name: str
+    kind: Kind | None
+    known: tuple[Value, ...] = ()
+    has_rare: bool = False
+
+
+class StoredModel(_Part):
+    format: int
+    learner: str
+    form: Form
+    target: str | None
+    classes: Annotated[tuple[Label, ...], Meta(min_length=1)]
+    pos_label: Label | None
+    rules: tuple[StoredRule, ...]
+    default: StoredRule
+    columns: tuple[StoredColumn, ...]
+    notes: tuple[str, ...] = ()
+    cut_short: bool = False

@@ -1,0 +1,124 @@
+"""Saving and loading a model as JSON."""
+
+import os
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rapidrules.atomic import replacing
+from rapidrules.errors import RulesError
+from rapidrules.formats import schema
+from rapidrules.formats.consistency import faults
+from rapidrules.formats.literals import printable
+from rapidrules.rules.conditions import IsNull, OneOf, Range
+from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.table import Column
+
+MAX_BYTES = 64 << 20  # far above any readable model, and far below the table that may be given in its place
+
+_STORED_AS = {Range: schema.StoredRange, OneOf: schema.StoredOneOf, IsNull: schema.StoredIsNull}
+_LOADED_AS = {stored: condition for condition, stored in _STORED_AS.items()}
+_WAY_OUT = "give a file written by `rapidrules fit --out` or `RuleSet.save`"
+
+
+def to_json(model: Model) -> str:
+    if fault := next(faults(model), None):
+        raise RulesError(f"the model cannot be stored: {fault}")
+    try:
+        compact = msgspec.json.encode(_stored_model(model), enc_hook=_plain_scalar)
+    except UnicodeEncodeError as error:
+        raise RulesError(f"the model cannot be stored: {error.object!r} is not valid Unicode") from None
+    content = msgspec.json.format(compact, indent=2) + b"\n"
+    if len(content) > MAX_BYTES:
+        raise RulesError(
+            f"the model would take over {MAX_BYTES >> 20} MB: ignore the columns with the most categories"
+        )
+    return content.decode()
+
+
+def from_json(content: str | bytes, source: str = "the text") -> Model:
+    """`source` names the content in an error."""
+    if len(content) > MAX_BYTES:
+        raise RulesError(f"{source} is over {MAX_BYTES >> 20} MB, too large for a model: {_WAY_OUT}")
+    version = _decoded(content, schema.Header, f"{source} is not a model, or is damaged").format
+    if version > schema.FORMAT:
+        raise RulesError(
+            f"{source} has format {version}, and this version reads up to {schema.FORMAT}: upgrade rapidrules"
+        )
+    if version < 1:
+        raise RulesError(f"{source} is damaged (there is no format {version}): {_WAY_OUT}")
+    model = _loaded_model(_decoded(content, schema.StoredModel, f"{source} is damaged"))
+    if fault := next(faults(model), None):
+        raise RulesError(f"{source} is inconsistent ({fault}): {_WAY_OUT}")
+    return model
+
+
+def save(model: Model, path: str | os.PathLike[str]) -> None:
+    content = to_json(model).encode()
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    source = repr(os.fspath(path))
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise RulesError(
+            f"cannot read the model {source}: {(error.strerror or str(error)).lower()}"
+        ) from error
+    return from_json(content, source)
+
+
+def _decoded(content: str | bytes, layout: Any, complaint: str) -> Any:
+    try:
+        encoded = content.encode() if isinstance(content, str) else content
+        # Editors on Windows add a byte-order mark.
+        return msgspec.json.decode(encoded.removeprefix(b"\xef\xbb\xbf"), type=layout)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise RulesError(f"{complaint} ({printable(str(error))}): {_WAY_OUT}") from None
+
+
+def _plain_scalar(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise RulesError(f"the model cannot be stored: {value!r} is not text, a number or a boolean")
+
+
+def _stored_model(model: Model) -> schema.StoredModel:
+    parts = {
+        "rules": tuple(map(_stored_rule, model.rules)),
+        "default": _stored_rule(model.default),
+        "columns": tuple(
+            schema.StoredColumn(column.name, column.kind, column.known, column.rare != frozenset())
+            for column in model.columns
+        ),
+    }
+    return schema.StoredModel(format=schema.FORMAT, **(vars(model) | parts))
+
+
+def _stored_rule(rule: Rule) -> schema.StoredRule:
+    conditions = tuple(_STORED_AS[type(condition)](**vars(condition)) for condition in rule.conditions)
+    parts: dict[str, Any] = vars(rule) | {"conditions": conditions}
+    return schema.StoredRule(**parts)
+
+
+def _loaded_model(stored: schema.StoredModel) -> Model:
+    parts: dict[str, Any] = msgspec.structs.asdict(stored) | {
+        "rules": tuple(map(_loaded_rule, stored.rules)),
+        "default": _loaded_rule(stored.default),
+        "columns": tuple(
+            Column(column.name, column.kind, column.known, None if column.has_rare else frozenset())
+            for column in stored.columns
+        ),
+    }
+    del parts["format"]
+    return Model(**parts)
+
+
+def _loaded_rule(stored: schema.StoredRule) -> Rule:
+    conditions = tuple(_LOADED_AS[type(part)](**msgspec.structs.asdict(part)) for part in stored.conditions)
+    parts: dict[str, Any] = msgspec.structs.asdict(stored) | {"conditions": conditions}
+    return Rule(**parts)
