@@ -1,0 +1,163 @@
+"""The public face of a model, whichever learner made it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.formats import stored, text
+from rapidrules.rules import evaluation, predicting
+from rapidrules.rules.evaluation import Evaluation
+from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.table import Categories, Label
+from rapidrules.tables.output import to_frame
+from rapidrules.tables.scoring import labelled_table, scoring_table
+
+
+@dataclass(frozen=True, repr=False)
+class RuleSet:
+    """Rules in order of priority, and a default. The first rule that fires decides.
+
+    Wherever a method takes `X`, that is a pandas, Polars or Arrow table, whose columns are matched by name,
+    or an array with the training columns in their order.
+    """
+
+    model: Model
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.model.rules
+
+    @property
+    def default(self) -> Rule:
+        return self.model.default
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.model.classes
+
+    @property
+    def pos_label(self) -> Label | None:
+        return self.model.pos_label
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.model.notes
+
+    @property
+    def cut_short(self) -> bool:
+        return self.model.cut_short
+
+    @property
+    def n_conditions(self) -> int:
+        return self.model.n_conditions
+
+    @cached_property
+    def outcomes(self) -> NDArray[Any]:
+        """The label of each rule, then of the default."""
+        return _read_only(_label_array(self.classes)[predicting.outcome_indices(self.model)])
+
+    @cached_property
+    def probabilities(self) -> NDArray[np.float64]:
+        """A row for each rule, then for the default, and a column for each of `classes`."""
+        return _read_only(predicting.class_probabilities(self.model))
+
+    def deciding_rules(self, X: Any, *, name: str = "the model", threads: int = 1) -> NDArray[np.intp]:
+        """Each row's index into `outcomes` and `probabilities`. Errors call the model `name`."""
+        return predicting.deciding_rules(self.model, scoring_table(X, self.model, threads=threads, name=name))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self.outcomes.take(self.deciding_rules(X))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """A column for each of `classes`."""
+        return self.probabilities.take(self.deciding_rules(X), axis=0)
+
+    def decisions(self, deciding: NDArray[np.intp]) -> dict[str, Any]:
+        """The columns `prediction`, `probability` and `rule`, for the result of `deciding_rules`."""
+        is_text = self.outcomes.dtype.kind == "U"  # as codes, text is handled once a rule and not once a row
+        return {
+            "prediction": _text_column(self.outcomes.tolist(), deciding)
+            if is_text
+            else self.outcomes[deciding],
+            "probability": predicting.reported_probabilities(self.model).take(deciding),
+            "rule": (deciding + 1) % (len(self.rules) + 1),
+        }
+
+    def explain(self, X: Any) -> Any:
+        """A frame with a row for each row of `X`: prediction, probability, rule, reason and also_fired.
+
+        The probability is that of `pos_label` with two classes, and of the prediction with more.
+        Rules are numbered from 1, and the default is 0.
+        """
+        patterns, pattern_of_row = predicting.firing_patterns(self.model, scoring_table(X, self.model))
+        firsts = np.array([fired[0] if fired else len(self.rules) for fired in patterns], dtype=np.intp)
+        others = [", ".join(str(index + 1) for index in fired[1:]) for fired in patterns]
+        deciding = firsts.take(pattern_of_row)
+        words = {
+            "reason": _text_column(text.reasons(self.model), deciding),
+            "also_fired": _text_column(others, pattern_of_row),
+        }
+        return to_frame(self.decisions(deciding) | words, like=X)
+
+    def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Evaluation:
+        """`y` and `sample_weight` are values or column names. By default `y` is the training target."""
+        table, labels, weights = labelled_table(X, y, self.model, sample_weight=sample_weight)
+        return evaluation.evaluate(self.model, table, labels, weights, text.reasons(self.model))
+
+    def to_frame(self) -> Any:
+        """A row for each rule, then for the default, with its statistics from training."""
+        rules = (*self.rules, self.default)
+        decisions = self.decisions(np.arange(len(rules)))
+        statistics = ("n_conditions", "support", "precision", "decided", "decided_precision")
+        return to_frame(
+            {
+                "rule": decisions["rule"],
+                "conditions": text.reasons(self.model),
+                "outcome": decisions["prediction"],
+                "probability": decisions["probability"],
+                **{name: [getattr(rule, name) for rule in rules] for name in statistics},
+            }
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        stored.save(self.model, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "RuleSet":
+        return cls(stored.load(path))
+
+    def to_json(self) -> str:
+        return stored.to_json(self.model)
+
+    @classmethod
+    def from_json(cls, content: str | bytes) -> "RuleSet":
+        return cls(stored.from_json(content))
+
+    def __repr__(self) -> str:
+        return text.model_text(self.model)
+
+    def __reduce__(self) -> tuple[type["RuleSet"], tuple[Model]]:
+        return type(self), (self.model,)  # the cached arrays would come back writable
+
+
+def _label_array(labels: Sequence[Label]) -> NDArray[Any]:
+    """In NumPy's own type for the labels, unless that would change one of them."""
+    natural = np.array(labels)
+    unchanged = len(set(map(type, labels))) == 1 and natural.tolist() == list(labels)
+    return natural if unchanged else np.array(labels, dtype=object)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def _text_column(texts: Sequence[str], text_of_row: NDArray[np.intp]) -> Categories:
+    code_of = {words: code for code, words in enumerate(dict.fromkeys(texts))}
+    codes = np.array([code_of[words] for words in texts], dtype=np.int32)
+    return Categories(codes.take(text_of_row), tuple(code_of))
