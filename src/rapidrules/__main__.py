@@ -1,0 +1,5 @@
+"""`python -m rapidrules`."""
+
+from rapidrules.cli import main
+
+raise SystemExit(main())

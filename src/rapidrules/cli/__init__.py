@@ -1,0 +1,77 @@
+"""The command line. A command imports what it needs as it runs, so `--help` and `predict` start fast."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from rapidrules.cli.fit import fit
+from rapidrules.cli.score import evaluate, predict
+from rapidrules.cli.terminal import say
+from rapidrules.errors import RulesError, RulesWarning
+
+# As the shell has them: a signal's code is 128 plus its number.
+FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", RulesWarning)
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            _app()(arguments, print_error=False, exit_on_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _fail(f"{' '.join(str(error).split())} See --help.", MISUSED)
+    except RulesError as error:
+        return _fail(str(error), FAILED)
+    except KeyboardInterrupt:
+        return _fail("interrupted", INTERRUPTED)
+    except MemoryError:
+        return _fail("out of memory: try fewer rows or columns", FAILED)
+    except BrokenPipeError:
+        _discard_output()
+        return _fail("the output was closed before all of it was written", PIPE_CLOSED)
+    except OSError as error:
+        _discard_output()
+        return _fail(str(error), FAILED)
+    return 0
+
+
+def _app() -> App:
+    app = App(
+        name="rapidrules",
+        help="Turn a table into a few if-then rules that a person can read, edit, audit and deploy.",
+        version=_version,
+        help_format="plaintext",  # importing a Markdown parser would double the time of --help
+        default_parameter=Parameter(negative_iterable=(), json_list=False),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    app.command(fit, sort_key=1)
+    app.command(predict, sort_key=2)
+    app.command(evaluate, sort_key=3)
+    return app
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("rapidrules")
+
+
+def _fail(message: str, code: int) -> int:
+    say(f"error: {message}")
+    return code
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, which would fail again, with a traceback."""
+    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,31 @@
+"""The arguments that several commands take."""
+
+import os
+from contextlib import suppress
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rapidrules.atomic import check_writable
+from rapidrules.errors import RulesError
+
+ModelFile = Annotated[str, Parameter(help="A model saved by fit --out.")]
+DataFile = Annotated[
+    str,
+    Parameter(help="A CSV file (it may be gzipped), a Parquet file, or - for standard input."),
+]
+Encoding = Annotated[str, Parameter(metavar="NAME", help="The encoding of a CSV file.")]
+WeightColumn = Annotated[
+    str | None, Parameter(metavar="COLUMN", help="The column that says how many rows each row stands for.")
+]
+
+
+def check_out(out: str | None, *inputs: str) -> None:
+    """Refuse, before the work starts, an `--out` that cannot be written or that would destroy an input."""
+    if out is None:
+        return
+    for path in inputs:
+        with suppress(OSError):  # a file that does not exist is no input
+            if os.path.isfile(out) and os.path.samestat(os.stat(out), os.stat(0 if path == "-" else path)):
+                raise RulesError(f"--out {out!r} is also an input, and would be overwritten: choose another")
+    check_writable(out)

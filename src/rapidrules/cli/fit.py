@@ -1,0 +1,105 @@
+"""The `fit` command."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from rapidrules.cli.arguments import DataFile, Encoding, WeightColumn, check_out
+from rapidrules.cli.options import settings_from, with_settings_options
+from rapidrules.cli.terminal import say, showing_progress, stopping_gently
+from rapidrules.errors import RulesError
+
+if TYPE_CHECKING:
+    from rapidrules.fitting import Estimate
+    from rapidrules.rules.table import TrainingTable
+
+MOSTLY_MISSED = 0.5  # below this recall, a good accuracy hides a class that the rules get wrong
+MAX_MISSED_NAMED = 5  # with many classes, the worst few make the point
+
+
+@with_settings_options
+def fit(
+    data: DataFile,
+    /,
+    *,
+    target: Annotated[str, Parameter(metavar="COLUMN", help="The column to predict.")],
+    out: Annotated[str | None, Parameter(metavar="FILE", help="Where to save the model, as JSON.")] = None,
+    weight: WeightColumn = None,
+    group: Annotated[
+        str | None,
+        Parameter(
+            metavar="COLUMN", help="A column, such as a patient, whose equal rows are held back together."
+        ),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    **options: Any,
+) -> None:
+    """Learn rules from a table, print them, and say how well they do on held-back rows."""
+    settings = settings_from(options)
+    if out == "-":
+        raise RulesError("--out needs a file name: standard output takes the printed rules")
+    check_out(out, data)
+
+    from rapidrules.formats import stored, text
+    from rapidrules.run import Run, count_threads
+    from rapidrules.tables.files import read_raw
+    from rapidrules.tables.training import training_table
+
+    table = training_table(
+        read_raw(data, encoding=encoding),
+        target,
+        sample_weight=weight,
+        groups=group,
+        categorical=settings.categorical,
+        ignore=settings.ignore,
+        threads=count_threads(settings.n_jobs),
+    )
+    _describe(table)
+
+    run = Run.start(settings.n_jobs, settings.time_limit)
+    with stopping_gently(run.interrupted), showing_progress() as run.progress:
+        from rapidrules.fitting import fit_and_estimate
+
+        fitted, estimate = fit_and_estimate(table, settings, run)
+
+    try:
+        print(text.model_text(fitted.model), flush=True)
+    finally:  # neither a closed pipe nor a full disk may cost the user both copies
+        if out is not None:
+            stored.save(fitted.model, out)
+    _report(estimate, fitted.model.cut_short)
+    if out is not None:
+        say(f"Saved the model to {out}")
+
+
+def _describe(table: "TrainingTable") -> None:
+    from rapidrules.formats.text import rows_text
+
+    kinds = Counter(column.kind or "left out" for column in table.columns)
+    columns = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()) or "none"
+    weight = "" if table.weights is None else f", weighted as {rows_text(float(table.weights.sum()))}"
+    classes = "1 class" if len(table.classes) == 1 else f"{len(table.classes):,} classes"
+    say(f"Read {rows_text(len(table.labels))}{weight}, in {classes}. Columns: {columns}.")
+    for note in table.notes:
+        say(f"warning: {note}")
+
+
+def _report(estimate: "Estimate | None", cut_short: bool) -> None:
+    from rapidrules.formats.literals import label_text
+    from rapidrules.formats.text import rows_text
+
+    if estimate is None:
+        cause = "the fit was cut short" if cut_short else "there are too few rows"
+        say(f"No held-back accuracy: {cause}. The figures above are from training, so optimistic.")
+        return
+    say(
+        f"Held-back accuracy: {estimate.accuracy:.1%} on {rows_text(estimate.n_rows)}"
+        f" (always-majority baseline: {estimate.baseline:.1%})."
+    )
+    missed = [(label, recall) for label, recall in estimate.recall.items() if recall < MOSTLY_MISSED]
+    missed.sort(key=lambda pair: pair[1])
+    if missed:
+        found = [f"{recall:.0%} of {label_text(label)}" for label, recall in missed[:MAX_MISSED_NAMED]]
+        more = f", and under half of {len(missed) - len(found)} more" if len(missed) > len(found) else ""
+        say(f"Of the held-back rows, the rules find only {', '.join(found)}{more}.")

@@ -1,0 +1,82 @@
+"""Talking to the user on standard error: messages, progress and Ctrl-C."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from rapidrules.formats.literals import printable
+
+if TYPE_CHECKING:
+    from rapidrules.run import Progress
+
+_COMPILING = "Compiling"
+
+
+def say(message: str) -> None:
+    with suppress(OSError):  # with standard error closed, there is nobody to tell
+        print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def showing_progress() -> Iterator["Progress"]:
+    """A bar on a terminal. Elsewhere only the stage of compiling, which would otherwise look like a hang."""
+    if sys.stderr.isatty():
+        with _progress_bar() as progress:
+            yield progress
+        return
+    said = threading.Lock()
+
+    def say_compiling(stage: str, done: int, total: int) -> None:
+        if stage.startswith(_COMPILING) and said.acquire(blocking=False):
+            say(stage)
+
+    yield say_compiling
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress"]:
+    from rich import console, progress
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TextColumn("{task.fields[steps]}", markup=False),
+        progress.TimeElapsedColumn(),
+        console=console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("Starting", total=None, steps="")
+
+    def show(stage: str, done: int, total: int) -> None:
+        # To rich a task at its total is finished, and its clock stops; but another stage may follow.
+        share = min(done / total, 0.999) if total else 0.0
+        steps = f"{done:,}/{total:,}" if total else ""
+        bar.update(task, description=printable(stage), completed=share, total=1, steps=steps)
+
+    with bar:
+        yield show
+
+
+@contextmanager
+def stopping_gently(interrupted: threading.Event) -> Iterator[None]:
+    """The first Ctrl-C sets `interrupted`, and the second raises KeyboardInterrupt."""
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
+        yield  # Ctrl-C is not ours to handle, as in a background job
+        return
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        interrupted.set()
+        with suppress(RuntimeError):  # the signal may have come in the middle of another write
+            say("Stopping with the best rules so far. Press Ctrl-C again to abort.")
+
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
