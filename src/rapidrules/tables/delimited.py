@@ -1,0 +1,130 @@
+"""CSV and TSV as a table in which every cell is text."""
+
+import codecs
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rapidrules.errors import RulesError
+from rapidrules.tables.buffers import from_numpy, from_strings, matches, select, to_numpy
+from rapidrules.tables.frames import check_names
+from rapidrules.tables.layout import Layout, find_layout
+from rapidrules.tables.messages import count, shown, warn
+
+HEAD_BYTES = 1 << 20  # holds the header and some rows of a table with tens of thousands of columns
+BLOCK_BYTES = 4 << 20
+BLOCK_BYTES_PER_COLUMN = 8 << 10  # wide rows need larger blocks, or each column comes in tiny pieces
+
+
+def read_delimited(data: bytes, encoding: str) -> pa.Table:
+    """An empty cell is null. The message of a `RulesError` follows the file's name."""
+    try:
+        if codecs.lookup(encoding).name != "utf-8":
+            data = data.decode(encoding).encode()
+        data = data.removeprefix(codecs.BOM_UTF8)
+        head = codecs.getincrementaldecoder("utf-8")().decode(data[:HEAD_BYTES], len(data) <= HEAD_BYTES)
+    except LookupError:
+        raise RulesError(f"there is no encoding {encoding!r}. Try --encoding cp1252 or utf-16.") from None
+    except UnicodeError:
+        raise _not_encoded(encoding) from None
+    if "\0" in head:
+        raise _not_encoded(encoding)
+    layout = find_layout(head)
+    check_names([name for name in layout.names if name])
+    return _named(_without_filler(_split(data, layout, encoding), layout), layout)
+
+
+def _not_encoded(encoding: str) -> RulesError:
+    return RulesError(
+        f"it is not {encoding} text. Name its encoding with --encoding, such as cp1252 or utf-16."
+    )
+
+
+def _split(data: bytes, layout: Layout, encoding: str) -> pa.Table:
+    keys = [str(position) for position in range(len(layout.names))]
+    body: Any = memoryview(data)[layout.start :]
+    if not re.search(rb"\S", body):
+        return pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(keys), names=keys)
+    quoted = data.find(b'"', layout.start) >= 0
+    if layout.padded and quoted:  # Arrow takes a quote after a space for part of the cell
+        body = re.sub(rb'("[^"]*")|(?<=[%b]) +' % layout.separator.encode(), rb"\1", body)
+    ragged = []
+
+    def skip_if_blank(row: Any) -> str:
+        if not row.text.replace(layout.separator, "").strip(' \t\x1a\xa0"'):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(body)),
+            pyarrow.csv.ReadOptions(
+                column_names=keys, block_size=max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * len(keys))
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator, newlines_in_values=quoted, invalid_row_handler=skip_if_blank
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if ragged:
+            raise _ragged(ragged[0], data, layout) from None
+        if "UTF8" in str(error):
+            raise _not_encoded(encoding) from None
+        raise
+    # An open quote in the last column swallows the rest of the file, and still makes a whole row.
+    last = (table.num_rows and table.column(len(keys) - 1)[-1].as_py()) or ""
+    if re.search(r"[\r\n]", last) and data.count(b'"') % 2:
+        raise RulesError(f"the quote before {shown(last)} is never closed. Close or remove it.")
+    if layout.padded:
+        return pa.Table.from_arrays([pc.utf8_trim_whitespace(cells) for cells in table.columns], names=keys)
+    return table
+
+
+def _ragged(row: Any, data: bytes, layout: Layout) -> RulesError:
+    whole_line = re.compile(rb"(?<=[\r\n])%b(?![^\r\n])" % re.escape(row.text.encode()[:HEAD_BYTES]))
+    where = "a row"
+    if found := whole_line.search(data, layout.start):
+        breaks = data.count(b"\n", 0, found.start()) or data.count(b"\r", 0, found.start())
+        where = f"line {breaks + 1:,}"
+    return RulesError(
+        f"{where} has {count(row.actual_columns, 'cell')} where {row.expected_columns} are expected: "
+        f"{shown(row.text)}. Mend or remove it, and quote any cell that holds {layout.separator!r}."
+    )
+
+
+def _without_filler(table: pa.Table, layout: Layout) -> pa.Table:
+    """Drop blank rows, and the repeats of the header that joining files leaves."""
+    first = table.column(0)
+    suspect = ~matches(first, r"\S")
+    if table.num_columns > 1 and layout.names[0]:
+        suspect |= to_numpy(pc.ends_with(first, layout.names[0]), False)
+    if not suspect.any():
+        return table
+    rows = np.flatnonzero(suspect)
+    for cells, name in zip(table.columns, layout.names, strict=True):
+        picked = pc.utf8_trim(cells.take(from_numpy(rows)), " \t\xa0\ufeff")
+        rows = rows[to_numpy(pc.is_in(picked, value_set=from_strings([None, "", name])))]
+        if not rows.size:
+            return table
+    keep = np.ones(table.num_rows, dtype=np.bool_)
+    keep[rows] = False
+    return select(table, keep)
+
+
+def _named(table: pa.Table, layout: Layout) -> pa.Table:
+    for position, name in enumerate(layout.names):
+        if name or not matches(table.column(position), r"\S").any():
+            continue
+        if position:
+            raise RulesError(f"column {position + 1} has values but no name. Name it in the header.")
+        warn("Left out the first column: it has no name, so it was taken for row numbers.")
+    named = [position for position, name in enumerate(layout.names) if name]
+    return table.select(named).rename_columns([layout.names[position] for position in named])

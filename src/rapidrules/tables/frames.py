@@ -1,0 +1,224 @@
+"""Any frame, array or series, as columns that are NumPy numbers or Arrow arrays."""
+
+import numbers
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rapidrules.errors import RulesError
+from rapidrules.tables.buffers import Arrow, from_codes, from_strings, is_text, select
+from rapidrules.tables.messages import no_such_column, some
+
+Raw = NDArray[Any] | Arrow
+"""A column before its kind is decided. A NumPy array holds only numbers or booleans."""
+
+THREADED_ROWS = 20_000  # below this, a column's work is mostly Python's, and threads only contend
+
+
+@dataclass(frozen=True)
+class Frame:
+    names: tuple[str, ...]
+    n_rows: int
+    column: Callable[[int], Raw]
+    """Converts on demand, so a column that nobody asks for costs nothing."""
+    named: bool = True
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def position(self, name: str, purpose: str) -> int:
+        if name not in self.positions:
+            raise no_such_column(name, self.names, purpose)
+        return self.positions[name]
+
+    def vector(self, given: Any, role: str) -> Raw:
+        """One value for each row, from a column's name or from anything like an array."""
+        if isinstance(given, str):
+            return self.column(self.position(given, f"to use as {role}"))
+        column = as_column(given, role)
+        if len(column) != self.n_rows:
+            raise RulesError(
+                f"Found inconsistent numbers of samples: the table has {self.n_rows:,} rows, "
+                f"but {role} has {len(column):,}."
+            )
+        return column
+
+    def is_all_text(self) -> bool:
+        return all(is_text(self.column(position)) for position in range(len(self.names)))
+
+    def threads(self, allowed: int) -> int:
+        return allowed if self.n_rows >= THREADED_ROWS else 1
+
+
+def rows_of(column: Raw, keep: NDArray[np.bool_] | None) -> Raw:
+    if keep is None:
+        return column
+    return column[keep] if isinstance(column, np.ndarray) else select(column, keep)
+
+
+def positional_names(width: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(width))
+
+
+def check_names(names: Sequence[str]) -> None:
+    if len(set(names)) < len(names):
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise RulesError(f"More than one column is named {some(repeated)}. Give each its own name.")
+
+
+def is_pandas(thing: Any, *types: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(thing, tuple(getattr(pandas, name) for name in types))
+
+
+def as_frame(X: Any) -> Frame:
+    frame = _open(X)
+    check_names(frame.names)
+    return frame
+
+
+def _open(X: Any) -> Frame:
+    if isinstance(X, pa.Table | pa.RecordBatch):
+        return Frame(tuple(X.schema.names), X.num_rows, lambda at: _from_arrow(X.column(at)))
+    if is_pandas(X, "DataFrame"):
+        return Frame(tuple(map(str, X.columns.tolist())), len(X), lambda at: _from_pandas(X.iloc[:, at]))
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return _from_mapping({name: X[name] for name in X.dtype.names})
+    if isinstance(X, np.ndarray | list | tuple):
+        return _from_matrix(X)
+    if type(X).__module__.startswith("scipy.sparse"):
+        raise RulesError("A sparse matrix is not supported. Convert it with X.toarray().")
+    if isinstance(X, Mapping):
+        return _from_mapping(X)
+
+    import narwhals as nw
+
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        return _from_matrix(X)
+    names = tuple(frame.columns)
+    return Frame(names, len(frame), lambda at: _from_arrow(frame.get_column(names[at]).to_arrow()))
+
+
+def _from_mapping(X: Mapping[Any, Any]) -> Frame:
+    columns = [as_column(values, f"column {name!r}") for name, values in X.items()]
+    if len({len(column) for column in columns}) > 1:
+        raise RulesError("The columns have different lengths. Give each one value for every row.")
+    return Frame(tuple(map(str, X)), len(columns[0]) if columns else 0, columns.__getitem__)
+
+
+def _as_array(given: Any) -> NDArray[Any]:
+    # As objects, a list's numbers don't turn into text, nor its booleans into numbers.
+    if isinstance(given, list | tuple):
+        return np.array(given, dtype=object)
+    return given if isinstance(given, np.ma.MaskedArray) else np.asarray(given)
+
+
+def _from_matrix(X: Any) -> Frame:
+    matrix = _as_array(X)
+    if matrix.ndim == 0:
+        raise RulesError(f"Expected a table, got {type(X).__name__}. To read a file, use read_table(path).")
+    if matrix.ndim != 2:
+        raise RulesError(
+            f"Expected a table with rows of equal length, got an array of shape {matrix.shape}. Reshape your "
+            "data with array.reshape(-1, 1) if it is one column, or array.reshape(1, -1) if it is one row."
+        )
+    n_rows, width = matrix.shape
+    return Frame(positional_names(width), n_rows, lambda at: _from_numpy(matrix[:, at]), named=False)
+
+
+def as_column(given: Any, role: str) -> Raw:
+    """A series, an array, a list, or a table of one column."""
+    if isinstance(given, pa.Array | pa.ChunkedArray):
+        return _from_arrow(given)
+    if is_pandas(given, "Series", "Index", "Categorical"):
+        return _from_pandas(given)
+    if hasattr(given, "columns"):
+        frame = as_frame(given)
+        if len(frame.names) != 1:
+            raise RulesError(f"{role} should be a 1d array, got {len(frame.names)} columns.")
+        return frame.column(0)
+    if hasattr(given, "to_arrow"):
+        return _from_arrow(given.to_arrow())
+    array = _as_array(given)
+    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        raise RulesError(f"{role} should be a 1d array, got one of shape {array.shape}.")
+    return _from_numpy(array.reshape(-1))
+
+
+def _from_pandas(series: Any) -> Raw:
+    if isinstance(series.dtype, np.dtype) or is_pandas(series.dtype, "SparseDtype"):
+        return _from_numpy(series.to_numpy())
+    array = getattr(series, "array", series)
+    if not is_pandas(array, "Categorical"):
+        return _from_arrow(pa.array(array))
+    values = pa.array(_from_pandas(array.categories))
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    if not is_plain(values.type):  # such as the intervals of pandas.cut
+        values = from_strings([str(value) for value in array.categories])
+    return pa.DictionaryArray.from_arrays(from_codes(array.codes), values, safe=False)
+
+
+def is_plain(of: pa.DataType) -> bool:
+    """Whether values of this type are numbers, booleans or text."""
+    types = pa.types
+    tests = types.is_floating, types.is_integer, types.is_large_string, types.is_string, types.is_boolean
+    return any(test(of) for test in tests)
+
+
+def _from_arrow(array: Arrow) -> Arrow:
+    if pa.types.is_dictionary(array.type):
+        if pa.types.is_string_view(array.type.value_type):
+            return array.cast(pa.dictionary(array.type.index_type, pa.large_string()))
+    elif pa.types.is_string_view(array.type):
+        return array.cast(pa.large_string())
+    elif pa.types.is_decimal(array.type):
+        # Through text, since the direct cast can miss the nearest float.
+        return array.cast(pa.string()).cast(pa.float64())
+    elif pa.types.is_null(array.type) or pa.types.is_float16(array.type):
+        return array.cast(pa.float32())
+    return array
+
+
+def _from_numpy(array: NDArray[Any]) -> Raw:
+    kind = array.dtype.kind
+    if kind == "c":
+        raise RulesError("Complex data not supported. Give the real and imaginary parts as two columns.")
+    if isinstance(array, np.ma.MaskedArray):
+        return _from_objects(np.array(array.tolist(), dtype=object))
+    if kind == "f" and array.itemsize not in (4, 8):
+        return array.astype(np.float64)
+    if kind in "biuf":
+        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
+    if kind in "Mm":
+        return pa.nulls(len(array), pa.timestamp("s") if kind == "M" else pa.duration("s"))
+    if kind in "SU":
+        return pa.array(np.ascontiguousarray(array)).cast(pa.string())
+    return _from_objects(array.astype(object, copy=False))
+
+
+def _from_objects(array: NDArray[Any]) -> Arrow:
+    try:
+        return _from_arrow(pa.array(array, from_pandas=True))
+    except (pa.ArrowException, OverflowError, TypeError):
+        return from_strings([_as_text(cell) for cell in array])
+
+
+def _as_text(cell: object) -> str | None:
+    """A cell of a column of mixed types, to be read as a file's would be."""
+    if isinstance(cell, Mapping | list | set | tuple | np.ndarray):
+        raise TypeError(f"Each cell of the argument must be a string or a number, not {type(cell).__name__}.")
+    if cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None):
+        return None
+    return None if isinstance(cell, numbers.Real) and cell != cell else str(cell)

@@ -1,0 +1,114 @@
+"""Results out, as a frame or a file."""
+
+import csv
+import gzip
+import io
+import os
+import re
+import sys
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from rapidrules.atomic import replacing
+from rapidrules.errors import RulesError
+from rapidrules.rules.table import Categories
+from rapidrules.tables.buffers import Arrow, from_categories, from_numpy, from_strings, is_text
+from rapidrules.tables.distinct import distinct
+from rapidrules.tables.frames import is_pandas
+
+Columns = Mapping[str, NDArray[Any] | list[Any] | Categories]
+
+_FORMULA = re.compile(r"[\t\r]|\s*[-+=@].", re.DOTALL)  # a lone sign is no formula
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?%?")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+
+
+def to_frame(columns: Columns, like: Any = None) -> Any:
+    """A frame of the same library as `like`; failing that of pandas, and failing that of Arrow."""
+    table = _to_table(columns)
+    if isinstance(like, pa.Table | pa.RecordBatch):
+        return table
+    if is_pandas(like, "DataFrame", "Series"):
+        frame = table.to_pandas()
+        return frame.set_axis(like.index) if len(like) == len(frame) else frame
+    if like is not None and not isinstance(like, np.ndarray | list):
+        import narwhals as nw
+
+        wrapped = nw.from_native(like, pass_through=True)
+        if isinstance(wrapped, nw.DataFrame | nw.LazyFrame) and wrapped.implementation.is_polars():
+            return nw.from_arrow(table, backend=wrapped.implementation).to_native()
+    return table.to_pandas() if find_spec("pandas") else table
+
+
+def write_table(columns: Columns, path: str | os.PathLike[str] | None) -> None:
+    """CSV to standard output, or a whole file in the format that its ending names."""
+    if path is None:
+        sys.stdout.flush()
+        _write_csv(columns, sys.stdout.buffer, terminal=sys.stdout.isatty())
+        sys.stdout.buffer.flush()
+        return
+    name = Path(path).name.lower()
+    if not name.endswith((".csv", ".csv.gz", ".parquet")):
+        raise RulesError(f"Can't tell which format to write to {path}. End it in .csv, .csv.gz or .parquet.")
+    with replacing(Path(path)) as temporary:
+        if name.endswith(".parquet"):
+            from pyarrow import parquet
+
+            parquet.write_table(_to_table(columns), temporary)
+        else:
+            with gzip.open(temporary, "wb", 6) if name.endswith(".gz") else temporary.open("wb") as file:
+                _write_csv(columns, file, terminal=False)
+
+
+def _to_table(columns: Columns) -> pa.Table:
+    return pa.Table.from_arrays([_to_arrow(cells) for cells in columns.values()], names=list(columns))
+
+
+def _to_arrow(cells: NDArray[Any] | list[Any] | Categories) -> Arrow:
+    if isinstance(cells, Categories):
+        return from_categories(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+        return from_numpy(cells, ~np.isnan(cells) if cells.dtype.kind == "f" else None)
+    values = cells.tolist() if isinstance(cells, np.ndarray) else cells
+    types = set(map(type, values)) - {type(None)}
+    if types <= {str}:
+        codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        indices = np.fromiter(map(codes.__getitem__, values), np.int32, len(values))
+        return from_strings(list(codes)).take(from_numpy(indices))
+    if types == {bool} or types <= {int, float}:
+        present = np.array([value is not None and value == value for value in values])
+        return from_numpy(np.array([False if value is None else value for value in values]), present)
+    return pa.array(values)
+
+
+def _write_csv(columns: Columns, file: Any, *, terminal: bool) -> None:
+    arrays, quoted = [], False
+    for cells in columns.values():
+        if not isinstance(cells, Categories) and is_text(array := _to_arrow(cells)):
+            cells = distinct(array).categories()
+        if isinstance(cells, Categories):
+            values = tuple(_harmless(value, terminal) for value in cells.values)
+            quoted = quoted or any(map(_NEEDS_QUOTES.search, values))
+            array = from_categories(Categories(cells.codes, values))
+        arrays.append(array)
+    # Arrow quotes all text or none, and always its header.
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(_harmless(name, terminal) for name in columns)
+    file.write(header.getvalue().encode())
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+    pyarrow.csv.write_csv(pa.Table.from_arrays(arrays, names=list(columns)), file, options)
+
+
+def _harmless(text: str, terminal: bool) -> str:
+    """Text that no spreadsheet runs as a formula, and no terminal as a command."""
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text) if terminal else text

@@ -1,0 +1,100 @@
+"""The target column as classes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rapidrules.errors import RulesError
+from rapidrules.rules.table import Label
+from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
+from rapidrules.tables.distinct import Distinct, distinct, is_declared
+from rapidrules.tables.frames import Frame, Raw, rows_of
+from rapidrules.tables.kinds import unusable
+from rapidrules.tables.numerals import has_leading_zeros, parse_numerals
+from rapidrules.tables.text import EXACT_BELOW, clean, placeholders
+
+MAX_CLASSES = 1000
+MAX_NUMERIC_CLASSES = 100  # more different numbers than this are amounts, not classes
+FEW_NUMERIC_CLASSES = 30  # more than this are amounts too, if most rows have their own
+
+
+@dataclass(frozen=True)
+class Target:
+    classes: tuple[Label, ...]
+    """Sorted."""
+    labels: NDArray[np.int32]
+    """Indices into `classes`, and -1 for a row with no label."""
+
+
+def target_name(y: Any) -> str | None:
+    name = y if isinstance(y, str) else getattr(y, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def read_target(frame: Frame, y: Any, keep: NDArray[np.bool_] | None) -> Target:
+    """The classes to learn, from the rows in `keep`."""
+    if y is None:
+        raise RulesError("Learning rules requires y to be passed, but the target y is None.")
+    column = rows_of(frame.vector(y, "the target"), keep)
+    found = distinct_labels(column)
+    if isinstance(y, str) and is_text(found.values):
+        found = clean(found)
+        if frame.is_all_text():
+            found = _numbers_if_all_are(found)
+    _check_classes(found, declared=is_declared(column))
+    found = found.sorted()
+    return Target(tuple(found.values.to_pylist()), found.codes)
+
+
+def distinct_labels(column: Raw) -> Distinct:
+    if holds := unusable(column):
+        raise RulesError(
+            f"Unknown label type: the target holds {holds}. Give text, whole numbers or booleans."
+        )
+    return distinct(column)
+
+
+def _numbers_if_all_are(found: Distinct) -> Distinct:
+    """A file has no types, so its 0 and 1 are the numbers that a frame would hold."""
+    numbers = parse_numerals(found.values).numbers
+    parsed = ~np.isnan(numbers)
+    if not parsed.any() or not (parsed | placeholders(found)).all() or has_leading_zeros(found.values):
+        return found
+    numbers = numbers[parsed]
+    if (numbers != np.floor(numbers)).any() or parsed.sum() > FEW_NUMERIC_CLASSES:
+        as_numbers = found.without(~parsed).renamed(from_numpy(numbers))
+        _check_classes(as_numbers, declared=False)
+    plain = matches(found.values, r"^-?\d+([.,]00?)?$")
+    if (plain != parsed).any() or np.abs(numbers).max() >= EXACT_BELOW:
+        return found
+    return found.without(~parsed).renamed(from_numpy(numbers.astype(np.int64)))
+
+
+def _check_classes(found: Distinct, *, declared: bool) -> None:
+    n_classes = len(found.values)
+    if n_classes == 0:
+        raise RulesError("No row has a label: the target y is all missing or NaN.")
+    if pa.types.is_floating(found.values.type):
+        numbers = to_numpy(found.values)
+        if np.isinf(numbers).any():
+            raise RulesError("The target y contains infinity, which is no class. Leave those rows out.")
+        if (fractions := numbers[numbers != np.floor(numbers)]).size:
+            raise RulesError(
+                f"Unknown label type: continuous. The target holds amounts such as {fractions[0]}; "
+                "group them into classes first."
+            )
+    if not (declared or is_text(found.values)) and (
+        n_classes > MAX_NUMERIC_CLASSES or n_classes > max(FEW_NUMERIC_CLASSES, len(found.codes) / 2)
+    ):
+        raise RulesError(
+            f"The target holds {n_classes:,} different numbers, so it looks continuous. "
+            "Group them into classes first or, if they are classes, give them names."
+        )
+    if n_classes > MAX_CLASSES:
+        raise RulesError(
+            f"The target has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. "
+            "Check that it is the right column, or merge the rare classes."
+        )
