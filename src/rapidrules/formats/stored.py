@@ -88,7 +88,7 @@ def _plain_scalar(value: object) -> object:
 
 
 def _stored_model(model: Model) -> schema.StoredModel:
-    parts = {
+    parts: dict[str, Any] = {
         "rules": tuple(map(_stored_rule, model.rules)),
         "default": _stored_rule(model.default),
         "columns": tuple(
