@@ -1,0 +1,1 @@
+"""rapidrules beside its peers. The commands are `compare` and `rapid`."""

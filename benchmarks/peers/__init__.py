@@ -1,0 +1,1 @@
+"""The learners that ours are compared with. Each runs on one thread."""

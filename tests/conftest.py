@@ -1,0 +1,59 @@
+"""Fixtures for the whole suite, and the rule that nothing is skipped in CI."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import rapidrules
+
+# Without this scikit-learn skips its array API check. SciPy reads it on import.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+ESTIMATORS = [
+    ("RAPIDClassifier", {"n_trials": 10}),
+]
+
+
+@pytest.fixture(params=ESTIMATORS, ids=lambda entry: entry[0])
+def estimator(request):
+    """Each estimator in turn, unfitted, with settings that keep it quick."""
+    name, settings = request.param
+    return getattr(rapidrules, name)(**settings)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public tables that lies beside the repository."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the public tables in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def shared_table(shared_data):
+    """A function from a public table's name to its `X, y` in pandas."""
+    from benchmarks.tables import find_tables
+
+    tables = find_tables(shared_data)
+    return lambda name: tables[name].load()
+
+
+def _fail_if_skipped_in_ci(report):
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped in CI: {report.longrepr}"
+        vars(report).pop("wasxfail", None)  # pytest doesn't count a failure that has this
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped_in_ci((yield))
