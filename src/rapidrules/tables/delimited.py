@@ -19,6 +19,8 @@ HEAD_BYTES = 1 << 20  # holds the header and some rows of a table with tens of t
 BLOCK_BYTES = 4 << 20
 BLOCK_BYTES_PER_COLUMN = 8 << 10  # wide rows need larger blocks, or each column comes in tiny pieces
 
+_TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
+
 
 def read_delimited(data: bytes, encoding: str) -> pa.Table:
     """An empty cell is null. The message of a `RulesError` follows the file's name."""
@@ -35,7 +37,8 @@ def read_delimited(data: bytes, encoding: str) -> pa.Table:
         raise _not_encoded(encoding)
     layout = find_layout(head)
     check_names([name for name in layout.names if name])
-    return _named(_without_filler(_split(data, layout, encoding), layout), layout)
+    table = _without_filler(_split(data, layout, encoding), layout)
+    return _without_total(_named(table, layout))
 
 
 def _not_encoded(encoding: str) -> RulesError:
@@ -51,7 +54,7 @@ def _split(data: bytes, layout: Layout, encoding: str) -> pa.Table:
         return pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(keys), names=keys)
     quoted = data.find(b'"', layout.start) >= 0
     if layout.padded and quoted:  # Arrow takes a quote after a space for part of the cell
-        body = re.sub(rb'("[^"]*")|(?<=[%b]) +' % layout.separator.encode(), rb"\1", body)
+        body = re.sub(rb'("[^"]*")|(?<![^%b\r\n]) +' % layout.separator.encode(), rb"\1", bytes(body))
     ragged = []
 
     def skip_if_blank(row: Any) -> str:
@@ -117,6 +120,18 @@ def _without_filler(table: pa.Table, layout: Layout) -> pa.Table:
     keep = np.ones(table.num_rows, dtype=np.bool_)
     keep[rows] = False
     return select(table, keep)
+
+
+def _without_total(table: pa.Table) -> pa.Table:
+    """A spreadsheet's last row of sums, unless other rows have the same word as a category."""
+    if table.num_rows < 3 or table.num_columns < 2:
+        return table
+    first = table.column(0)
+    label = first[-1].as_py() or ""
+    if not _TOTAL.fullmatch(label) or to_numpy(pc.equal(first, first[-1]), False).sum() > 1:
+        return table
+    warn(f"Left out the last row: it starts with {label!r}, so it was taken for a row of totals.")
+    return table.slice(0, table.num_rows - 1)
 
 
 def _named(table: pa.Table, layout: Layout) -> pa.Table:

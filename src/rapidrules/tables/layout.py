@@ -55,11 +55,12 @@ def find_layout(head: str) -> Layout:
     header, body = rows[at], rows[at + 1 :]
     _check_is_header(header, body)
     width = max(_usual_width(body or [header]), header.reach)
+    unquoted = re.sub(r'"[^"]*"', '""', "".join(lines[header.last_line - 1 : header.last_line + 1]))
     return Layout(
         separator=separator,
         names=tuple((header.cells + [""] * width)[:width]),
         start=len("".join(lines[: header.last_line]).encode()),
-        padded=f"{separator} " in "".join(lines[header.last_line - 1 : header.last_line + 1]),
+        padded=f"{separator} " in unquoted,
     )
 
 

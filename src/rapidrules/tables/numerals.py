@@ -12,7 +12,6 @@ from rapidrules.tables.buffers import Arrow, matches, select, to_numpy
 SAMPLE_ROWS = 200  # Arrow's cast is slow to fail, so it is tried on this many cells first
 
 PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
-LEADING_ZERO = r"^0\d+$"
 _GAP = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
 _SPACE = r"[ \x{a0}\x{202f}]*"
 _CURRENCY = r"(?:(?:US|R|C|A)?\p{Sc})"
@@ -33,18 +32,20 @@ def cast_plain(text: Arrow) -> NDArray[np.float64] | None:
     """The quick way, for a column in which every cell is a number that can be read in only one way."""
     sample = text.slice(0, SAMPLE_ROWS)
     try:
+        sample.slice(0, 1).cast(pa.float64())
         sample.cast(pa.float64())
         numbers = to_numpy(text.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    grouped = matches(sample, _THOUSANDS_OR_POINT)
-    if grouped.any() and (grouped | ~matches(sample, r"\.")).all():
+    pointed = sample.filter(pc.match_substring(sample, "."))
+    if len(pointed) and matches(pointed, _THOUSANDS_OR_POINT).all():
         return None
     return numbers
 
 
 def has_leading_zeros(text: Arrow) -> bool:
-    return bool(matches(text.filter(pc.starts_with(text, "0")), LEADING_ZERO).any())
+    zeros = text.filter(pc.starts_with(text, "0"))
+    return bool((to_numpy(pc.ascii_is_decimal(zeros)) & (to_numpy(pc.binary_length(zeros)) > 1)).any())
 
 
 def parse_numerals(values: pa.Array) -> Numerals:
@@ -67,6 +68,7 @@ def parse_numerals(values: pa.Array) -> Numerals:
 
     doubt = None
     if only_point.any() and only_comma.any():
+        numbers[only_point if comma else only_comma] = 0  # numbers too, though nobody can say which
         doubt = (
             f"{_first(values, only_point)!r} and {_first(values, only_comma)!r} use different decimal marks; "
             "write them all one way"

@@ -1,5 +1,6 @@
 """What a column of text means. Files and frames, training and scoring all read text here."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,9 @@ _MISSING = from_strings(
 )
 # Among words these can be real categories, such as the country NA.
 _MISSING_AMONG_NUMBERS = r"(?i)^(na|n\.a\.?|-?nan|none|nil|missing|\.|-+|\x{2013}|\x{2014})$"
+_NOT_A_WORD = re.compile(r"\d|true|false|inf", re.IGNORECASE)
 
+FEW_VALUES = 100  # up to here, Python looks through the values sooner than Arrow starts
 STRAY_SHARE = 0.05  # a column with more words than this among its numbers is not just mistyped
 MANY_NUMBERS = 20  # more different numbers than a set of categories such as 1, 2, 3+ has
 FEW_WORDS = 3  # such as "unknown" and "refused", which may fill many rows of a column of numbers
@@ -41,7 +44,7 @@ class Reading:
 
 def clean(found: Distinct) -> Distinct:
     """Strip spaces, and turn the spellings of missing into missing."""
-    stripped = pc.utf8_trim_whitespace(found.values)
+    stripped = pc.utf8_trim_whitespace(pc.replace_substring(found.values, "\xa0", " "))
     if not stripped.equals(found.values):
         found = found.renamed(stripped)
     return found.without(to_numpy(pc.is_in(found.values, value_set=_MISSING)))
@@ -64,19 +67,26 @@ def read_text(text: Arrow, name: str) -> Reading:
     if numbers is not None and not has_leading_zeros(text):
         return Reading("number", numbers)
     found = clean(distinct(text))
-    return _as_booleans(found) or _as_numbers(found, name) or Reading("category", found.categories())
+    reading = None if _only_words(found) else _as_booleans(found) or _as_numbers(found, name)
+    return reading or Reading("category", found.categories())
 
 
 def read_categories(found: Distinct) -> Reading:
     """Text that the user has said holds categories. Numbers among them are codes."""
     found = clean(found)
-    return _as_booleans(found) or _as_codes(found) or Reading("category", found.categories())
+    reading = None if _only_words(found) else _as_booleans(found) or _as_codes(found)
+    return reading or Reading("category", found.categories())
 
 
 def trusted(numerals: Numerals, name: str) -> NDArray[np.float64]:
     if numerals.doubt:
         raise RulesError(f"In column {name!r}, {numerals.doubt}.")
     return numerals.numbers
+
+
+def _only_words(found: Distinct) -> bool:
+    """A quick look at a few values, since Arrow compiles its pattern anew for each column."""
+    return len(found.values) <= FEW_VALUES and not _NOT_A_WORD.search(" ".join(found.values.to_pylist()))
 
 
 def _as_booleans(found: Distinct) -> Reading | None:
