@@ -38,7 +38,7 @@ def find_distinct_rows(table: TrainingTable, seed: int, run: Run) -> DistinctRow
         _mix_numbers(keys, read_only(table.groups.astype(np.float64)))
     numbers, sources = number_distinct(keys)
     copies = np.bincount(numbers)
-    weights = copies.astype(np.float64) if table.weights is None else np.bincount(numbers, table.weights)
+    weights = (copies if table.weights is None else np.bincount(numbers, table.weights)).astype(np.float64)
     order = np.argsort(labels[sources].astype(np.uint64) << np.uint64(52) | keys[sources] >> np.uint64(12))
     sources = sources[order]
     if table.groups is None:
