@@ -40,7 +40,9 @@ def run_boosting(split: Split) -> Outcome:
     # scikit-learn cannot bin a column that has no values.
     filled = train.columns[train.notna().any()]
     train, test = train[filled], test[filled]
-    model = HistGradientBoostingClassifier(random_state=0)
+    # Its early stopping splits every class, and fails on a class of one row.
+    stopping = "auto" if split.y_train.value_counts().min() > 1 else False
+    model = HistGradientBoostingClassifier(random_state=0, early_stopping=stopping)
     return Outcome.of_estimator(model, test, measure(lambda: model.fit(train, split.y_train)))
 
 

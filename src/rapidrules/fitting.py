@@ -53,7 +53,7 @@ def fit_rules(table: TrainingTable, settings: Settings, run: Run) -> Fitted:
 def fit_and_estimate(table: TrainingTable, settings: Settings, run: Run) -> tuple[Fitted, Estimate | None]:
     """Fit without some rows and measure on them, then fit on all. Each fit gets half of a time limit."""
     with _start(table, settings, run) as fit:
-        training, held = fit.rows.hold_back(HELD_BACK_ONE_IN, fit.seed)
+        training, held = next(fit.rows.folds(HELD_BACK_ONE_IN, fit.seed))
         if not len(training) or not len(held) or held.counts.sum() < MIN_HELD_BACK * held.grain:
             return fit.finish(fit.learn(fit.rows, run)), None
         trial_run = replace(run, deadline=(time.monotonic() + run.deadline) / 2)
@@ -74,6 +74,8 @@ class _Fit:
     pos_label: Label | None
 
     def learn(self, rows: Rows, run: Run) -> Draft:
+        if rows.n_classes == 1:  # any rule would be true, and none would say anything
+            rows = replace(rows, features=(), bins=rows.bins[:0])
         return resolve_name(_LEARNERS[self.settings.learner])(self.settings, self.seed, run).learn(rows)
 
     def finish(self, draft: Draft) -> Fitted:

@@ -25,7 +25,7 @@ class Settings:
     max_length: int = setting(3, "The most conditions in one rule.", low=1, high=32)
     categorical: Sequence[str] | None = setting(None, "Columns whose numbers are codes, not amounts.")
     ignore: Sequence[str] | None = setting(None, "Columns that no rule may use.")
-    pos_label: Any = setting(None, "The class of interest, of two. By default the rarer.")  # noqa: RUF009
+    pos_label: Any = setting(None, "The class of interest, of two. By default the rarer.")
     time_limit: float | None = setting(None, "Seconds after which the best model so far is kept.", low=0)
     n_jobs: int | None = setting(None, "Threads. By default, and with -1, one for each core.", low=ANY)
     random_state: int | None = setting(0, "The seed. The same seed gives the same rules.", low=0)

@@ -105,6 +105,6 @@ def test_a_group_stays_in_one_fold():
     rng = np.random.default_rng(0)
     groups = rng.integers(0, 40, 400)
     rows = rows_of(np.column_stack([groups, rng.random(400)]), rng.integers(0, 2, 400), groups=groups)
-    training, held = rows.hold_back(4, seed=0)
+    training, held = next(rows.folds(4, seed=0))
     assert len(set(held.bins[0, : len(held)])) == 10
     assert not set(held.bins[0, : len(held)]) & set(training.bins[0, : len(training)])

@@ -90,7 +90,7 @@ def _report(estimate: "Estimate | None", cut_short: bool) -> None:
     from rapidrules.formats.text import rows_text
 
     if estimate is None:
-        cause = "the fit was cut short" if cut_short else "there are too few rows"
+        cause = "the fit was cut short" if cut_short else "there are too few different rows"
         say(f"No held-back accuracy: {cause}. The figures above are from training, so optimistic.")
         return
     say(

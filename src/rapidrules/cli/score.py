@@ -27,10 +27,11 @@ def predict(
     from rapidrules.ruleset import RuleSet
     from rapidrules.run import count_threads
     from rapidrules.tables.files import read_raw
-    from rapidrules.tables.output import write_table
+    from rapidrules.tables.output import check_ending, write_table
 
     out = None if out == "-" else out
     check_out(out, model, data)
+    check_ending(out)
     rules = RuleSet.load(model)
     deciding = rules.deciding_rules(read_raw(data, encoding=encoding), threads=count_threads(None))
     write_table(rules.decisions(deciding), out)

@@ -1,6 +1,6 @@
 """Distinct binned rows with weights: all that a learner sees of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -102,10 +102,10 @@ class Rows:
         places = np.cumsum(np.bincount(self.families) > 0)[self.families]
         return self.counts * (places % n_folds == np.arange(n_folds)[:, None])
 
-    def hold_back(self, one_in: int, seed: int) -> tuple["Rows", "Rows"]:
-        """The rows to learn from, and the rows held back."""
-        held = self.deal(one_in, seed)[0]
-        return self.recounted(self.counts - held), self.recounted(held)
+    def folds(self, n_folds: int, seed: int) -> Iterator[tuple["Rows", "Rows"]]:
+        """For each fold, the rows to learn from and the rows held back."""
+        for held in self.deal(n_folds, seed):
+            yield self.recounted(self.counts - held), self.recounted(held)
 
 
 def collect_rows(table: TrainingTable, seed: int, run: Run) -> Rows:

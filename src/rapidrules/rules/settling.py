@@ -55,9 +55,16 @@ def settle(
         kept = np.delete(kept, wrong[0])  # its rows pass to the rules below, so count those again
     kept, probabilities = kept[~idle], probabilities[np.append(~idle, True)]
     if policy.default == "majority":
-        probabilities[-1] = prior
+        probabilities[-1] = _led_by_majority(probabilities[-1], prior)
     default = prior.argmin() if policy.default == "minority" else probabilities[-1].argmax()
     return Settled(kept, np.append(outcomes[kept], default), probabilities)
+
+
+def _led_by_majority(shares: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`shares`, moved toward the overall ones just until the class that is predicted is the likeliest."""
+    pulls = np.linspace(0, 1, 101)[:, None]
+    blends = (1 - pulls) * shares + pulls * prior
+    return blends[np.argmax(blends.argmax(axis=1) == prior.argmax())]
 
 
 def _in_order(outcomes: NDArray[np.intp], covered: Tally, totals: Tally, policy: Policy) -> NDArray[np.intp]:

@@ -48,6 +48,11 @@ def to_frame(columns: Columns, like: Any = None) -> Any:
     return table.to_pandas() if find_spec("pandas") else table
 
 
+def check_ending(path: str | os.PathLike[str] | None) -> None:
+    if path is not None and not Path(path).name.lower().endswith((".csv", ".csv.gz", ".parquet")):
+        raise RulesError(f"Can't tell which format to write to {path}. End it in .csv, .csv.gz or .parquet.")
+
+
 def write_table(columns: Columns, path: str | os.PathLike[str] | None) -> None:
     """CSV to standard output, or a whole file in the format that its ending names."""
     if path is None:
@@ -55,9 +60,8 @@ def write_table(columns: Columns, path: str | os.PathLike[str] | None) -> None:
         _write_csv(columns, sys.stdout.buffer, terminal=sys.stdout.isatty())
         sys.stdout.buffer.flush()
         return
+    check_ending(path)
     name = Path(path).name.lower()
-    if not name.endswith((".csv", ".csv.gz", ".parquet")):
-        raise RulesError(f"Can't tell which format to write to {path}. End it in .csv, .csv.gz or .parquet.")
     with replacing(Path(path)) as temporary:
         if name.endswith(".parquet"):
             from pyarrow import parquet

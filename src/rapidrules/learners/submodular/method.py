@@ -1,18 +1,23 @@
 """The steps that the learners of the seven-term objective share: mine, tune the weights, maximise."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Generic, TypeVar
 
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
 from rapidrules.learners.submodular.objective import Problem, Terms
-from rapidrules.learners.submodular.tuning import FIRST_GUESS, Score, Validation, in_rows
+from rapidrules.learners.submodular.tuning import FIRST_GUESS, Fold, Score, chance_auc, in_rows
 from rapidrules.rules.settling import Policy
 from rapidrules.run import Run
 from rapidrules.settings import SubmodularSettings
 
-VALIDATION_ONE_IN = 3
+N_FOLDS = 3
+# Past either of these, tuning uses only the first fold: the others would add more time than certainty.
+MANY_CANDIDATES = 500
+MANY_ROWS = 10_000
 HOPELESS_AUC = 0.9  # if noise can reach this on the validation rows, they are too few to tune on
 
 SettingsType = TypeVar("SettingsType", bound=SubmodularSettings)
@@ -57,20 +62,27 @@ class Method(ABC, Generic[SettingsType]):
         return replace(self._draft(problem, rules), notes=tuple(notes), attributes=attributes)
 
     def _choose_weights(self, rows: Rows) -> tuple[Terms, list[str]]:
-        validation = Validation(*rows.hold_back(VALIDATION_ONE_IN, self.seed))
-        if validation.chance_auc > HOPELESS_AUC:
-            return in_rows(FIRST_GUESS, rows), [
-                "Too few rows to tune the weights on, so standard ones were used."
-            ]
         self.run.progress("Mining the candidates", 0, 0)
-        problem = self.pose(validation.training)
+        folds = []
+        for training, held in rows.folds(N_FOLDS, self.seed):
+            if len(training) and len(held):
+                folds.append(Fold(training, held, self.pose(training)))
+                if len(folds[0].problem.candidates) > MANY_CANDIDATES or len(rows) > MANY_ROWS:
+                    break
+        if chance_auc(folds) > HOPELESS_AUC:
+            return in_rows(FIRST_GUESS, rows), [
+                "Too few rows to tune the weights on: standard ones were used."
+            ]
 
-        def trial(shares: Terms) -> Draft:
-            weights = in_rows(shares, validation.training)
-            return self._draft(problem, self.maximise(problem, weights, final=False))
+        def trial(shares: Terms, measure: Callable[[Fold, Draft], float]) -> float:
+            chosen = [
+                self.maximise(fold.problem, in_rows(shares, fold.training), final=False) for fold in folds
+            ]
+            drafts = map(self._draft, (fold.problem for fold in folds), chosen)
+            return fmean(map(measure, folds, drafts))
 
-        shares = self.tune(lambda shares: validation.score(trial(shares)))
-        if self.run.cut_short or validation.auc(trial(shares)) > validation.chance_auc:
+        shares = self.tune(lambda shares: trial(shares, Fold.score))
+        if self.run.cut_short or trial(shares, Fold.auc) > chance_auc(folds):
             return in_rows(shares, rows), []
         priced_out = in_rows(shares._replace(few_rules=2.0), rows)  # more than any rule can earn
         return priced_out, ["No set of rules did better than chance on the validation rows."]

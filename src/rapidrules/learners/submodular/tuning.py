@@ -2,24 +2,24 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
-from rapidrules.learners.submodular.objective import Terms
+from rapidrules.learners.submodular.objective import Problem, Terms
 from rapidrules.rules.evaluation import auc_from_tally
 from rapidrules.run import Run
 
-PRICE_OF_SIZE = 0.001  # the AUC that each rule, and each condition, must earn
+PRICE_OF_SIZE = 0.0003  # the AUC that each rule, and each condition, must earn
 CHANCE_ERRORS = 2.7  # standard errors by which the best of many trials beats 0.5 on noise, but rarely
 STUDY_NAME = "rapidrules"
 
 # Only ratios matter, so recall's weight stays 1. Terms that count rules are priced in shares of the rows.
-LOWEST = Terms(1e-4, 1e-5, 1e-3, 1e-3, 1e-4, 0.03, 1.0)
-HIGHEST = Terms(3e-2, 1e-2, 2.0, 2.0, 0.1, 10.0, 1.0)
+LOWEST = Terms(1e-4, 1e-5, 1e-3, 1e-3, 1e-4, 0.1, 1.0)
+HIGHEST = Terms(1e-2, 3e-3, 2.0, 10.0, 0.1, 6.0, 1.0)
 FIRST_GUESS = Terms(4e-3, 1e-3, 0.05, 0.05, 1e-2, 1.0, 1.0)
 
 Score = Callable[[Terms], float]
@@ -36,28 +36,29 @@ def in_rows(shares: Terms, rows: Rows) -> Terms:
 
 
 @dataclass(frozen=True)
-class Validation:
+class Fold:
     training: Rows
     held: Rows
+    problem: Problem
+    """Mined and counted on `training` alone."""
 
     def auc(self, draft: Draft) -> float:
         settled, _ = draft.settle(self.training)
-        return auc_from_tally(draft.tally_new_rows(settled, self.held), settled.probabilities)
+        auc = auc_from_tally(draft.tally_new_rows(settled, self.held), settled.probabilities)
+        return 0.5 if math.isnan(auc) else auc
 
     def score(self, draft: Draft) -> float:
-        size = sum(1 + len(tests) for tests in draft.conjunctions)
-        return self.auc(draft) - PRICE_OF_SIZE * size
+        return self.auc(draft) - PRICE_OF_SIZE * sum(1 + len(tests) for tests in draft.conjunctions)
 
-    @property
-    def chance_auc(self) -> float:
-        """The AUC that tuning can reach on noise, from the variance of the Mann-Whitney statistic."""
-        if not len(self.held) or not len(self.training):
-            return math.inf
-        sizes = self.held.class_counts[self.held.class_counts > 0] / self.held.grain
-        if len(sizes) < 2:
-            return math.inf
-        variances = (sizes.sum() + 1) / (12 * sizes * (sizes.sum() - sizes))
-        return 0.5 + CHANCE_ERRORS * math.sqrt(np.mean(variances) / (len(sizes) - 1))
+
+def chance_auc(folds: Sequence[Fold]) -> float:
+    """The mean AUC that tuning can reach on noise, from the variance of the Mann-Whitney statistic."""
+    sizes = sum((fold.held.class_counts / fold.held.grain for fold in folds), np.zeros(1))
+    sizes = sizes[sizes > 0]
+    if len(sizes) < 2:
+        return math.inf
+    variances = (sizes.sum() + 1) / (12 * sizes * (sizes.sum() - sizes))
+    return 0.5 + CHANCE_ERRORS * math.sqrt(np.mean(variances) / (len(sizes) - 1))
 
 
 def tune_by_tpe(score: Score, n_trials: int, seed: int, run: Run) -> Terms:
@@ -65,7 +66,8 @@ def tune_by_tpe(score: Score, n_trials: int, seed: int, run: Run) -> Terms:
     import optuna  # a third of a second, which fixed weights need not pay
 
     logging.getLogger("optuna.storages._in_memory").addFilter(_is_not_about_our_study)
-    sampler = optuna.samplers.TPESampler(seed=seed % 2**32)
+    # The score is flat but for a few steps, so a third of the trials look for those at random.
+    sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=n_trials // 3)
     study = optuna.create_study(study_name=STUDY_NAME, direction="maximize", sampler=sampler)
     study.enqueue_trial(FIRST_GUESS._asdict())
     tried: list[tuple[float, Terms]] = []
