@@ -9,6 +9,10 @@ from benchmarks.tables import Split
 from benchmarks.usage import measure
 
 OURS = {
+    "default": ("DecisionSetClassifier", {}),
+    "small": ("DecisionSetClassifier", {"size": "small"}),
+    "large": ("DecisionSetClassifier", {"size": "large"}),
+    "auc": ("DecisionSetClassifier", {"objective": "auc"}),
     "rapid": ("RAPIDClassifier", {}),
 }
 

@@ -13,13 +13,22 @@ os.environ.setdefault("SCIPY_ARRAY_API", "1")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 ESTIMATORS = [
+    ("DecisionSetClassifier", {}),
     ("RAPIDClassifier", {"n_trials": 10}),
 ]
+MINERS = ("RAPIDClassifier",)
 
 
 @pytest.fixture(params=ESTIMATORS, ids=lambda entry: entry[0])
 def estimator(request):
     """Each estimator in turn, unfitted, with settings that keep it quick."""
+    name, settings = request.param
+    return getattr(rapidrules, name)(**settings)
+
+
+@pytest.fixture(params=[entry for entry in ESTIMATORS if entry[0] in MINERS], ids=lambda entry: entry[0])
+def miner(request):
+    """Likewise, each estimator that mines frequent itemsets."""
     name, settings = request.param
     return getattr(rapidrules, name)(**settings)
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from rapidrules.coverage.bin_tests import BinTest
+from rapidrules.coverage.features import CategoryFeature
 from rapidrules.coverage.rows import collect_rows
 from rapidrules.run import Run
 from rapidrules.tables.training import training_table
@@ -51,3 +53,17 @@ def passes(rows, tests):
     return np.array(
         [all(passes_one(t, rows.bins[t.feature, row]) for t in tests) for row in range(len(rows))]
     )
+
+
+def random_conjunctions(rng, rows, count=12, max_length=2):
+    def random_test():
+        place = int(rng.integers(len(rows.features)))
+        feature, or_null = rows.features[place], bool(rng.integers(2))
+        if isinstance(feature, CategoryFeature):
+            listed = tuple(
+                rng.choice(feature.n_bins, rng.integers(1, feature.n_bins), replace=False).tolist()
+            )
+            return BinTest(place, or_null=or_null, negated=bool(rng.integers(2)), listed=listed)
+        return BinTest(place, *rng.integers(feature.n_bins, size=2).tolist(), or_null=or_null)
+
+    return [tuple(random_test() for _ in range(rng.integers(max_length + 1))) for _ in range(count)]

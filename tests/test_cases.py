@@ -155,6 +155,12 @@ def test_nothing_to_learn_gives_a_default_and_says_why(estimator, columns, y):
     assert model.score(X, y) == y.count("a") / len(y)
 
 
+@pytest.mark.parametrize("truth", [[0, 1], [0, 0, 0, 1], [0, 1, 1, 0]], ids=["copy", "and", "xor"])
+def test_a_truth_table_is_learned_though_every_row_repeats_equally(estimator, truth):
+    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]][: len(truth)], (50, 1))
+    assert fit(estimator, X, truth * 50).score(X, truth * 50) == 1
+
+
 def test_rows_of_weight_zero_are_as_if_absent(estimator):
     X, y = customers(flipped=0.1)
     kept = np.arange(len(y)) % 3 > 0
@@ -192,10 +198,10 @@ def test_columns_named_like_the_output_are_never_overwritten(estimator):
     pd.testing.assert_frame_equal(table, X)
 
 
-def test_support_exactly_at_the_minimum_is_frequent(estimator):
+def test_support_exactly_at_the_minimum_is_frequent(miner):
     X = pd.DataFrame({"x": ["p"] * 7 + ["q"] * 18 + ["r"] * 25})
     y = ["a"] * 25 + ["b"] * 25
-    at, above = (fit(estimator, X, y, min_support=share).n_candidates_ for share in (0.28, 0.29))
+    at, above = (fit(miner, X, y, min_support=share).n_candidates_ for share in (0.28, 0.29))
     assert at > above
 
 
@@ -219,11 +225,11 @@ def test_a_rare_class_never_gives_an_empty_model_unexplained(estimator):
     assert rules.rules or rules.notes
 
 
-def test_a_wide_table_at_low_support_stays_in_memory_and_says_what_it_left_out(estimator):
+def test_a_wide_table_at_low_support_stays_in_memory_and_says_what_it_left_out(miner):
     X = np.random.default_rng(0).integers(2, size=(1000, 60))
     tracemalloc.start()
     try:
-        model = fit(estimator, X, X[:, 0] & X[:, 1], min_support=0.01)
+        model = fit(miner, X, X[:, 0] & X[:, 1], min_support=0.01)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

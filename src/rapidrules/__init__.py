@@ -5,12 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rapidrules.errors import RulesError, RulesWarning
-    from rapidrules.estimators import RAPIDClassifier
+    from rapidrules.estimators import DecisionSetClassifier, RAPIDClassifier
     from rapidrules.rules.model import Rule
     from rapidrules.ruleset import RuleSet
     from rapidrules.tables.files import read_table
 
-__all__ = ["RAPIDClassifier", "Rule", "RuleSet", "RulesError", "RulesWarning", "read_table"]
+__all__ = [
+    "DecisionSetClassifier",
+    "RAPIDClassifier",
+    "Rule",
+    "RuleSet",
+    "RulesError",
+    "RulesWarning",
+    "read_table",
+]
 
 # Names load on first use: scoring a file must not wait for Numba and scikit-learn.
 _HOMES = {

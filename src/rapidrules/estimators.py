@@ -13,7 +13,7 @@ from rapidrules.errors import RulesWarning
 from rapidrules.fitting import fit_rules
 from rapidrules.ruleset import RuleSet
 from rapidrules.run import Run
-from rapidrules.settings import RAPIDSettings, Settings
+from rapidrules.settings import DecisionSetSettings, RAPIDSettings, Settings
 from rapidrules.tables.training import training_table
 
 
@@ -67,6 +67,13 @@ class _RuleClassifier(Settings, ClassifierMixin, BaseEstimator):  # type: ignore
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+class DecisionSetClassifier(DecisionSetSettings, _RuleClassifier):
+    """The default learner: it searches directly for the most accurate small decision set.
+
+    It chooses its own size by validation. Fitted, it has `ruleset_`.
+    """
 
 
 class RAPIDClassifier(RAPIDSettings, _RuleClassifier):

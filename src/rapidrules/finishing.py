@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rapidrules.coverage.bin_tests import merge_ranges, to_condition
+from rapidrules.coverage.bin_tests import merge_tests, to_condition
 from rapidrules.coverage.features import CategoryFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
@@ -14,7 +14,7 @@ MIN_STORED_COPIES = 5  # models get passed around, and a rarer category may iden
 
 def finish(draft: Draft, rows: Rows, table: TrainingTable, pos_label: Label | None, learner: str) -> Model:
     settled, covers = draft.settle(rows)
-    conjunctions = [merge_ranges(draft.conjunctions[rule]) for rule in settled.kept]
+    conjunctions = [merge_tests(draft.conjunctions[rule]) for rule in settled.kept]
     decided = rows.tally_decided(covers, rows.weights).tolist()
     covered = [*rows.tally(covers, rows.weights).tolist(), decided[-1]]
     rules = [
@@ -38,7 +38,7 @@ def finish(draft: Draft, rows: Rows, table: TrainingTable, pos_label: Label | No
         pos_label=pos_label,
         rules=tuple(rules[:-1]),
         default=rules[-1],
-        form="list" if draft.policy.order == "given" else "set",
+        form=draft.policy.form if len(rules) > 1 else "set",
         learner=learner,
         notes=draft.notes if len(rules) > 1 else (*draft.notes, _why_no_rules(rows)),
     )

@@ -24,7 +24,10 @@ HELD_BACK_ONE_IN = 5
 MIN_HELD_BACK = 10  # accuracy on fewer rows says nothing
 
 # Loaded on use, so that a fit imports only its own learner.
-_LEARNERS = {"rapid": "rapidrules.learners.submodular.rapid:RAPID"}
+_LEARNERS = {
+    "auto": "rapidrules.learners.search.decision_set:DecisionSetSearch",
+    "rapid": "rapidrules.learners.submodular.rapid:RAPID",
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def fit_and_estimate(table: TrainingTable, settings: Settings, run: Run) -> tupl
     """Fit without some rows and measure on them, then fit on all. Each fit gets half of a time limit."""
     with _start(table, settings, run) as fit:
         training, held = next(fit.rows.folds(HELD_BACK_ONE_IN, fit.seed))
-        if not len(training) or not len(held) or held.counts.sum() < MIN_HELD_BACK * held.grain:
+        if not len(training) or not len(held) or held.counts.sum() < MIN_HELD_BACK * max(held.grain, 1):
             return fit.finish(fit.learn(fit.rows, run)), None
         trial_run = replace(run, deadline=(time.monotonic() + run.deadline) / 2)
         draft = fit.learn(training, trial_run)

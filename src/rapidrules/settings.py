@@ -60,6 +60,21 @@ def _check_number(name: str, value: Any, whole: bool, limits: Any) -> None:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class DecisionSetSettings(Settings):
+    learner = "auto"
+
+    objective: Literal["accuracy", "auc"] = setting(
+        "accuracy", "What the rules are for: naming the class, or ranking rows by risk (auc)."
+    )
+    size: Literal["small", "medium", "large"] = setting(
+        "medium", "Shifts the trade of accuracy against size."
+    )
+    max_length: int = setting(10, "The most conditions in one rule.", low=1, high=32)
+    max_rules: int | None = setting(None, "The most rules, not counting the default.", low=1)
+    max_conditions: int | None = setting(None, "The most conditions in all the rules together.", low=1)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class SubmodularSettings(Settings):
     """What the learners of the seven-term objective share."""
 
@@ -92,5 +107,5 @@ class RAPIDSettings(SubmodularSettings):
     polish: bool = setting(True, "Improve on the published algorithm's answer by local search.")
 
 
-LEARNERS: dict[str, type[Settings]] = {"rapid": RAPIDSettings}
+LEARNERS: dict[str, type[Settings]] = {"auto": DecisionSetSettings, "rapid": RAPIDSettings}
 """By the name that `--learner` takes. The first is the default."""

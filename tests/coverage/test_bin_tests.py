@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rapidrules.coverage.bin_tests import BinTest, merge_ranges, shortest_decimal, to_condition
+from rapidrules.coverage.bin_tests import BinTest, merge_tests, shortest_decimal, to_condition
 from rapidrules.rules.conditions import OneOf
-from tests.made_up import rows_of
+from tests.made_up import random_conjunctions, random_rows, rows_of
 
 
 @pytest.mark.parametrize(
@@ -58,4 +58,13 @@ def test_a_value_set_is_written_the_shorter_way():
 
 def test_bounds_on_one_feature_merge():
     tests = [BinTest(0, 3, 9), BinTest(1, listed=(2,)), BinTest(0, 0, 5), BinTest(0, 4, 9)]
-    assert merge_ranges(tests) == (BinTest(0, 4, 5), BinTest(1, listed=(2,)))
+    assert merge_tests(tests) == (BinTest(0, 4, 5), BinTest(1, listed=(2,)))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_merging_never_changes_what_a_rule_covers(seed):
+    rows = random_rows(seed)
+    for tests in random_conjunctions(np.random.default_rng(seed), rows, count=30, max_length=4):
+        merged = merge_tests(tests)
+        assert len(merged) == len({test.feature for test in tests})
+        assert (rows.covers([merged]) == rows.covers([tests])).all()

@@ -3,27 +3,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from rapidrules.coverage.bin_tests import BinTest
 from rapidrules.coverage.distinct import number_distinct
-from rapidrules.coverage.features import MAX_CUTS, CategoryFeature
+from rapidrules.coverage.features import MAX_CUTS
 from rapidrules.coverage.runs import lay_out
 from rapidrules.coverage.weights import to_counts
 from rapidrules.run import Run
-from tests.made_up import passes, random_columns, random_rows, rows_of
-
-
-def random_conjunctions(rng, rows, count=12):
-    def random_test():
-        place = int(rng.integers(len(rows.features)))
-        feature, or_null = rows.features[place], bool(rng.integers(2))
-        if isinstance(feature, CategoryFeature):
-            listed = tuple(
-                rng.choice(feature.n_bins, rng.integers(1, feature.n_bins), replace=False).tolist()
-            )
-            return BinTest(place, or_null=or_null, negated=bool(rng.integers(2)), listed=listed)
-        return BinTest(place, *rng.integers(feature.n_bins, size=2).tolist(), or_null=or_null)
-
-    return [tuple(random_test() for _ in range(rng.integers(0, 3))) for _ in range(count)]
+from tests.made_up import passes, random_columns, random_conjunctions, random_rows, rows_of
 
 
 @pytest.mark.parametrize("seed", range(5))

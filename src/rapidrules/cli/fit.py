@@ -12,6 +12,7 @@ from rapidrules.errors import RulesError
 
 if TYPE_CHECKING:
     from rapidrules.fitting import Estimate
+    from rapidrules.rules.model import Model
     from rapidrules.rules.table import TrainingTable
 
 MOSTLY_MISSED = 0.5  # below this recall, a good accuracy hides a class that the rules get wrong
@@ -68,7 +69,7 @@ def fit(
     finally:  # neither a closed pipe nor a full disk may cost the user both copies
         if out is not None:
             stored.save(fitted.model, out)
-    _report(estimate, fitted.model.cut_short)
+    _report(estimate, fitted.model)
     if out is not None:
         say(f"Saved the model to {out}")
 
@@ -85,12 +86,12 @@ def _describe(table: "TrainingTable") -> None:
         say(f"warning: {note}")
 
 
-def _report(estimate: "Estimate | None", cut_short: bool) -> None:
+def _report(estimate: "Estimate | None", model: "Model") -> None:
     from rapidrules.formats.literals import label_text
     from rapidrules.formats.text import rows_text
 
     if estimate is None:
-        cause = "the fit was cut short" if cut_short else "there are too few different rows"
+        cause = "the fit was cut short" if model.cut_short else "there are too few different rows"
         say(f"No held-back accuracy: {cause}. The figures above are from training, so optimistic.")
         return
     say(
@@ -103,3 +104,8 @@ def _report(estimate: "Estimate | None", cut_short: bool) -> None:
         found = [f"{recall:.0%} of {label_text(label)}" for label, recall in missed[:MAX_MISSED_NAMED]]
         more = f", and under half of {len(missed) - len(found)} more" if len(missed) > len(found) else ""
         say(f"Of the held-back rows, the rules find only {', '.join(found)}{more}.")
+        if model.form == "segments":
+            say("Rank the rows by their probability to find more.")
+        else:
+            learner = "" if model.learner == "auto" else "--learner auto "
+            say(f"To rank rows by their chance of a rare class, try {learner}--objective auc.")

@@ -43,18 +43,42 @@ def pack(tests: Sequence[BinTest], features: Sequence[Feature]) -> NDArray[np.in
     return np.array([row[:PACKED_WIDTH] for row in fields], np.int32).reshape(-1, PACKED_WIDTH)
 
 
-def merge_ranges(tests: Iterable[BinTest]) -> Conjunction:
-    """Join the ranges on each feature into one, in the place of the first."""
-    merged: dict[object, BinTest] = {}
+def unpack(fields: Sequence[int]) -> BinTest:
+    listed = tuple(fields[LISTED : LISTED + fields[N_LISTED]])
+    return BinTest(
+        fields[FEATURE], fields[LOW], fields[HIGH], bool(fields[OR_NULL]), bool(fields[NEGATED]), listed
+    )
+
+
+def merge_tests(tests: Iterable[BinTest]) -> Conjunction:
+    """Join the tests on each feature into one, in the place of the first, where one can say the same."""
+    merged: list[BinTest] = []
     for test in tests:
-        key = test if test.listed else test.feature
-        other = merged.get(key, test)
-        merged[key] = test._replace(
-            low=max(test.low, other.low),
-            high=min(test.high, other.high),
-            or_null=test.or_null and other.or_null,
-        )
-    return tuple(merged.values())
+        for place, earlier in enumerate(merged):
+            if earlier.feature == test.feature and (both := _both(earlier, test)):
+                merged[place] = both
+                break
+        else:
+            merged.append(test)
+    return tuple(merged)
+
+
+def _both(one: BinTest, other: BinTest) -> BinTest | None:
+    or_null = one.or_null and other.or_null
+    one, other = sorted((one, other), key=lambda test: (not test.listed, test.negated))
+    if not one.listed:
+        return BinTest(one.feature, max(one.low, other.low), min(one.high, other.high), or_null)
+    if one.negated and other.listed:
+        listed = {*one.listed, *other.listed}
+    elif other.listed:
+        listed = {value for value in one.listed if (value in other.listed) != other.negated}
+    else:  # on a category, a range is `is null` or `is not null`
+        listed = set(one.listed) if other.high >= 0 else set()
+    if len(listed) > MAX_SET_VALUES:
+        return None
+    return BinTest(
+        one.feature, or_null=or_null, negated=one.negated and bool(listed), listed=tuple(sorted(listed))
+    )
 
 
 def to_condition(test: BinTest, feature: Feature) -> Condition:

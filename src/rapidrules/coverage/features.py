@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel, read_only
+from rapidrules.coverage.compiled import kernel, lowest_bit, read_only
 from rapidrules.rules.table import Categories, Cells, Column, Value
 
 MAX_CUTS = 1023  # fine enough to place a threshold; learners search a coarser subset
@@ -133,17 +133,21 @@ def _assign_bins(values: NDArray[np.float64], cuts: NDArray[np.float64], missing
         block, found = values[start : start + 512], bins[start : start + 512]
         for row in range(len(block)):
             found[row] = 0
-        step = len(cuts) >> 1
-        while step:
-            probes = cuts[step - 1 :]
+        for power in range(lowest_bit(np.uint64(len(cuts))) - 1, -1, -1):
+            probes = cuts[(1 << power) - 1 :]
             for row in range(len(block)):
-                found[row] += step * (probes[found[row]] < block[row])
-            step >>= 1
+                found[row] += np.int64(probes[found[row]] < block[row]) << power
         for row in range(len(block)):
             missing = block[row] != block[row]
             found[row] += missing_bin * missing
             n_missing += missing
     return n_missing
+
+
+@kernel
+def tally_bins(bins: Bins, counts: NDArray[np.float64], tally: NDArray[np.float64]) -> None:
+    for row in range(len(counts)):
+        tally[bins[row]] += counts[row]
 
 
 @kernel

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import Conjunction, pack
 from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, tally_covers, to_words
-from rapidrules.coverage.distinct import find_distinct_rows
-from rapidrules.coverage.features import Bins, Feature, bin_column
+from rapidrules.coverage.distinct import DistinctRows, find_distinct_rows
+from rapidrules.coverage.features import Bins, Feature, bin_column, tally_bins
 from rapidrules.coverage.weights import to_counts
 from rapidrules.rules.table import TrainingTable
 from rapidrules.run import Run, map_in_threads
@@ -18,6 +18,8 @@ from rapidrules.run import Run, map_in_threads
 MIN_THREADED_ROWS = 4096  # with fewer, handing a column to a thread costs more than binning it
 CONFLICT_SHARE = 0.2  # when this much weight disagrees with equal rows, repeats are separate observations
 FEW_FAMILIES = 64  # too few to hold any out
+FEW_VALUES = 8
+TRUTH_TABLE_REPEATS = 16  # enough for every fold to have every row
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,8 @@ class Rows:
     families: NDArray[np.int32]
     divisible: bool
     """Whether a row's count stands for separate observations, which may go to different folds."""
+    grain: float
+    """The count of one observation. Copying a row adds weight, but no evidence."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -48,15 +52,12 @@ class Rows:
     def class_counts(self) -> NDArray[np.float64]:
         return np.bincount(self.labels, self.counts, self.n_classes).astype(np.float64)
 
-    @cached_property
-    def grain(self) -> float:
-        """The count of one observation. Copying a row adds weight, but no evidence."""
-        return 1.0 if self.divisible else float(np.median(self.counts))
-
-    def bin_counts(self, feature: int) -> NDArray[np.float64]:
-        """The count in each bin, the missing one last."""
-        n_bins = self.features[feature].n_bins + 1
-        return np.bincount(self.bins[feature, : len(self)], self.counts, n_bins).astype(np.float64)
+    def bin_counts(self) -> list[NDArray[np.float64]]:
+        """For each feature, the count in each bin, the missing one last."""
+        tallies = [np.zeros(feature.n_bins + 1) for feature in self.features]
+        for bins, tally in zip(self.bins, tallies, strict=True):
+            tally_bins(bins, self.counts, tally)
+        return tallies
 
     def covers(self, conjunctions: Sequence[Conjunction]) -> Words:
         covers = np.tile(self.everyone, (len(conjunctions), 1))
@@ -96,8 +97,9 @@ class Rows:
         """Each row's count in each fold, as (folds, rows). The folds keep the class shares."""
         if self.divisible:
             shares = np.full(n_folds, 1 / n_folds)
-            dealt = np.random.default_rng([seed, n_folds]).multinomial(self.counts.astype(np.int64), shares)
-            return np.ascontiguousarray(dealt.T, np.float64)
+            observations = (self.counts / self.grain).astype(np.int64)
+            dealt = np.random.default_rng([seed, n_folds]).multinomial(observations, shares)
+            return np.ascontiguousarray(dealt.T, np.float64) * self.grain
         # A subset's families have gaps in step with the folds that it came from, so number them afresh.
         places = np.cumsum(np.bincount(self.families) > 0)[self.families]
         return self.counts * (places % n_folds == np.arange(n_folds)[:, None])
@@ -130,23 +132,38 @@ def collect_rows(table: TrainingTable, seed: int, run: Run) -> Rows:
         distinct.weights,
         counts,
         distinct.families,
-        divisible=table.groups is None and _repeats_are_observations(features, distinct.families, counts),
+        *(
+            _weigh_evidence(features, distinct, counts)
+            if table.groups is None
+            else (False, float(np.median(counts)))
+        ),
     )
 
 
-def _repeats_are_observations(
-    features: Sequence[Feature], families: NDArray[np.int32], counts: NDArray[np.float64]
-) -> bool:
-    """Whether rows repeat because the columns allow few values, and not because they were copied.
+def _weigh_evidence(
+    features: Sequence[Feature], distinct: DistinctRows, counts: NDArray[np.float64]
+) -> tuple[bool, float]:
+    """Whether rows repeat because the columns allow few values, not by copying. Also gives the grain.
 
     Splitting a copied row between folds would let noise validate perfectly. Keeping true repeats
     together would test a model only on combinations that it has never seen, and that new rows won't have.
     """
-    if counts.max() == 1 or (counts != np.rint(counts)).any():
-        return False
-    sizes = np.bincount(families)
+    sizes = np.bincount(distinct.families)
     n_values = [feature.n_bins + feature.has_missing for feature in features]
+    most_values, in_conflict = max(n_values, default=0), counts[sizes[distinct.families] > 1].sum()
     fills_the_grid = np.log2(n_values).sum() <= np.log2(2 * len(sizes))
-    labels_conflict = counts[sizes[families] > 1].sum() >= CONFLICT_SHARE * counts.sum()
-    few_and_coarse = len(sizes) <= FEW_FAMILIES and 2 * max(n_values, default=0) <= len(sizes)
-    return bool(fills_the_grid or labels_conflict or few_and_coarse)
+    if (counts == np.rint(counts)).all():
+        few = len(sizes) <= FEW_FAMILIES
+        # A small truth table is all there is to know, even if without the weights' scale each row is single.
+        if (
+            few
+            and fills_the_grid
+            and most_values <= FEW_VALUES
+            and not in_conflict
+            and max(len(sizes), distinct.weights.sum()) > 3
+        ):
+            return True, 1 / TRUTH_TABLE_REPEATS
+        coarse = few and 2 * most_values <= len(sizes)
+        if counts.max() > 1 and (fills_the_grid or coarse or in_conflict >= CONFLICT_SHARE * counts.sum()):
+            return True, 1.0
+    return False, float(np.median(counts))

@@ -14,7 +14,7 @@ NO_RULE_FIRED = "no rule fired"
 
 
 def model_text(model: Model) -> str:
-    in_order = model.form == "list"
+    in_order = model.form != "set"
     premises = [
         f"{'else if' if in_order and index else 'if'} {premise_text(rule)}"
         for index, rule in enumerate(model.rules)
@@ -26,6 +26,13 @@ def model_text(model: Model) -> str:
     statements.append(f"otherwise {label_text(model.default.outcome)}")
     comments = [_statistics(rule, decided=in_order) for rule in model.rules]
     comments.append(_statistics(model.default, decided=True))
+    if model.form == "segments" and model.pos_label is not None:
+        positive = model.classes.index(model.pos_label)
+        risks = (f"{rule.probabilities[positive]:.1%}" for rule in (*model.rules, model.default))
+        comments = [
+            f"{text}, {risk} chance of {label_text(model.pos_label)}"
+            for text, risk in zip(comments, risks, strict=True)
+        ]
 
     notes = (CUT_SHORT, *model.notes) if model.cut_short else model.notes
     lines = [f"-- {printable(note)}" for note in notes]

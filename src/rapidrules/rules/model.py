@@ -6,8 +6,11 @@ from typing import Literal
 from rapidrules.rules.conditions import Condition
 from rapidrules.rules.table import Column, Label
 
-Form = Literal["set", "list"]
-"""Each rule of a set is true when read alone. A rule of a list speaks only of the rows that reach it."""
+Form = Literal["set", "list", "segments"]
+"""Each rule of a set is true when read alone. A rule of a list speaks only of the rows that reach it.
+
+Segments are a list whose rules are there for their probabilities, and may all name one class.
+"""
 
 
 @dataclass(frozen=True)

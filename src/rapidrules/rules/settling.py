@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.rules.model import Form
+
 Tally = NDArray[np.float64]
 """Counts as (rules, classes)."""
 
@@ -17,6 +19,12 @@ class Policy:
     default: Literal["uncovered", "majority", "minority"] = "uncovered"
     whole_cover: bool = False
     """Take a rule's probabilities from all the rows that it covers, not from those that it decides."""
+    segments: bool = False
+    """The rules are there for their probabilities, and each takes whichever class is likeliest."""
+
+    @property
+    def form(self) -> Form:
+        return "segments" if self.segments else "list" if self.order == "given" else "set"
 
 
 @dataclass(frozen=True)
@@ -50,14 +58,16 @@ def settle(
             probabilities[:-1] = covered[kept] / covered[kept].sum(axis=1, keepdims=True)
         idle = decided[:-1].sum(axis=1) == 0
         wrong = np.flatnonzero(~idle & (probabilities[:-1].argmax(axis=1) != outcomes[kept]))
-        if not len(wrong):
+        if policy.segments or not len(wrong):
             break
         kept = np.delete(kept, wrong[0])  # its rows pass to the rules below, so count those again
     kept, probabilities = kept[~idle], probabilities[np.append(~idle, True)]
     if policy.default == "majority":
         probabilities[-1] = _led_by_majority(probabilities[-1], prior)
-    default = prior.argmin() if policy.default == "minority" else probabilities[-1].argmax()
-    return Settled(kept, np.append(outcomes[kept], default), probabilities)
+    likeliest = probabilities.argmax(axis=1)
+    if policy.default == "minority":
+        likeliest[-1] = prior.argmin()
+    return Settled(kept, likeliest, probabilities)
 
 
 def _led_by_majority(shares: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArray[np.float64]:

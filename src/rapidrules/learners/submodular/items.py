@@ -14,8 +14,7 @@ MAX_COLUMN_ITEMS = 256  # each item costs a bitset
 def list_items(rows: Rows) -> list[BinTest]:
     """`column = value` for a category, both sides of each cut for a number, and `is null`."""
     items = []
-    for place, feature in enumerate(rows.features):
-        tally = rows.bin_counts(place)
+    for place, (feature, tally) in enumerate(zip(rows.features, rows.bin_counts(), strict=True)):
         if isinstance(feature, CategoryFeature):
             values = _leading_values(rows, place, len(feature.categories))
             items += [BinTest(place, listed=(value,)) for value in values if tally[value]]

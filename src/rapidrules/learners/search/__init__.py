@@ -1,0 +1,1 @@
+"""The default learner: grow rules, refine them, and choose the size by validation."""

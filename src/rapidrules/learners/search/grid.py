@@ -1,0 +1,127 @@
+"""The rows, laid out for the search: coarse slots for histograms, and nested samples."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.coverage.compiled import kernel
+from rapidrules.coverage.covers import Words
+from rapidrules.coverage.features import Bins, CategoryFeature, quantile_cuts
+from rapidrules.coverage.rows import Rows
+
+N_QUANTILES = 32  # a scan only has to get near: thresholds slide to the fine bins afterwards
+TAILS = 0.5 ** np.arange(6, 13)  # rare events live in the top or bottom fraction of a percent
+SHARES = np.sort(np.concatenate([np.arange(1, N_QUANTILES) / N_QUANTILES, TAILS, 1 - TAILS]))
+N_LEVELS = 24
+PRICE_PER_BIT = 0.05  # of a listed value, in conditions: among many values, some look good by chance
+
+
+class Slots(NamedTuple):
+    """A slot is a run of one feature's bins. Each feature's last slot holds its missing values."""
+
+    firsts: NDArray[np.int64]
+    """Each feature's first slot, and then the end."""
+    last_bins: NDArray[np.int64]
+    commonest: NDArray[np.int64]
+    """Each feature's fullest slot. Rows leave it out, and a histogram gets it by subtraction."""
+    n_named: NDArray[np.int64]
+    """How many of a feature's slots a value set may list. 0 for a number."""
+    value_prices: NDArray[np.float64]
+    """What each value of a set after the first costs, in conditions."""
+
+
+class Grid(NamedTuple):
+    bins: Bins
+    labels: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    """Each row's first cell, and then the end."""
+    cells: NDArray[np.uint32]
+    """Twice the slot of each value, as a histogram has a good and a bad sum for each slot."""
+
+
+class Sample(NamedTuple):
+    """The rows that one search learns from."""
+
+    counts: NDArray[np.float64]
+    """In observations. Zero for a row that is held back."""
+    levels: Words
+    """(levels, words). Level `k` keeps one observation in `2 ** k`, and every row heavier than that."""
+    n_real: int
+    """The rows after these were made up by the teacher."""
+
+
+class Layout:
+    """A table's slots, and its rows in them."""
+
+    def __init__(self, rows: Rows) -> None:
+        last_bins, slot_of_bin, commonest, n_named = [], [], [], []
+        firsts = [0]
+        for feature, tally in zip(rows.features, rows.bin_counts(), strict=True):
+            if isinstance(feature, CategoryFeature):
+                edges = np.arange(feature.n_bins + 1)
+            else:
+                edges = np.append(_choose_edges(tally[:-1]), [feature.n_bins - 1, feature.n_bins])
+            slots = edges.searchsorted(np.arange(len(tally)))
+            last_bins.append(edges)
+            slot_of_bin.append(firsts[-1] + slots)
+            commonest.append(firsts[-1] + np.bincount(slots, tally).argmax())
+            n_named.append(len(feature.categories) if isinstance(feature, CategoryFeature) else 0)
+            firsts.append(firsts[-1] + len(edges))
+        named = np.array(n_named, np.int64)
+        prices = PRICE_PER_BIT * np.log2(1 + named)
+        self.slots = Slots(np.array(firsts), np.concatenate(last_bins), np.array(commonest), named, prices)
+        self._slot_of_bin = np.concatenate(slot_of_bin)
+        self._bin_firsts = np.cumsum([0, *map(len, slot_of_bin)])
+
+    def grid(self, bins: Bins, labels: NDArray[np.int32]) -> Grid:
+        starts, cells = np.zeros(len(labels) + 1, np.int64), np.empty(bins.size + 1, np.uint32)
+        _list_cells(bins, self._slot_of_bin, self._bin_firsts, self.slots.commonest, starts, cells)
+        return Grid(bins, labels, starts, cells[: starts[-1]])
+
+
+def _choose_edges(tally: NDArray[np.float64]) -> NDArray[np.intp]:
+    edges = quantile_cuts(tally, SHARES)
+    spare = N_QUANTILES - len(edges)
+    if spare <= 0 or len(tally) <= len(SHARES):
+        return edges
+    # Ties, such as a column that is mostly zero, waste quantiles. Spread those over the distinct values.
+    return np.union1d(edges, quantile_cuts(np.sign(tally), np.arange(1, spare + 1) / (spare + 1)))
+
+
+def draw_sample(counts: NDArray[np.float64], n_real: int) -> Sample:
+    levels = np.zeros((N_LEVELS, -(-len(counts) // 64)), np.uint64)
+    _mark_levels(counts, levels)
+    return Sample(counts, levels, n_real)
+
+
+@kernel
+def _list_cells(
+    bins: Bins,
+    slot_of_bin: NDArray[np.int64],
+    bin_firsts: NDArray[np.int64],
+    commonest: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    cells: NDArray[np.uint32],
+) -> None:
+    filled = np.uint64(0)
+    for row in range(len(starts) - 1):
+        for feature in range(len(commonest)):
+            slot = slot_of_bin[np.uint64(bin_firsts[feature] + bins[feature, row])]
+            cells[filled] = 2 * slot
+            filled += np.uint64(slot != commonest[feature])
+        starts[row + 1] = filled
+
+
+@kernel
+def _mark_levels(counts: NDArray[np.float64], levels: Words) -> None:
+    """A row is in level `k` if the running count passes a multiple of `2 ** k` there. Rows are shuffled."""
+    running = 0.0
+    for row in range(len(counts)):
+        if counts[row] > 0:
+            passed = np.int64(running) ^ np.int64(running + counts[row]) | 1
+            running += counts[row]
+            for level in range(len(levels)):
+                if passed >> level == 0:
+                    break
+                levels[level, row >> 6] |= np.uint64(1) << np.uint64(row & 63)

@@ -1,0 +1,72 @@
+"""What the search minimises. A rule's prediction is a row of losses, one for each label."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.coverage.compiled import subkernel
+
+ERRORS, LOG_LOSS = range(2)
+"""Errors are counted for a decision set, whose rules each name a class. Any other loss gives a list."""
+NO_OUTCOME = -1  # a list's rule predicts whatever fits its rows
+AIMED_ODDS = (20, 3)  # a segment is grown for a class that much likelier than where no rule fires
+
+Vector = NDArray[np.float64]
+
+
+class Loss(NamedTuple):
+    kind: int
+    by_label: Vector
+    """For errors, the cost of missing each class. For log loss, the shares that smoothing pulls toward."""
+
+
+def error_loss(n_classes: int) -> Loss:
+    return Loss(ERRORS, np.ones(n_classes))
+
+
+def log_loss(class_counts: Vector) -> Loss:
+    return Loss(LOG_LOSS, np.maximum(class_counts / class_counts.sum(), 1e-12))
+
+
+@subkernel
+def least_loss(loss: Loss, tally: Vector) -> float:
+    """The loss of these rows under the prediction that suits them best. For lists only."""
+    total = summed = 0.0
+    for label in range(len(tally)):
+        if tally[label] > 0:
+            total += tally[label]
+            summed -= tally[label] * math.log(tally[label] + loss.by_label[label])
+    return summed + total * math.log(total + 1)
+
+
+@subkernel
+def fit_prediction(loss: Loss, tally: Vector, losses: Vector) -> None:
+    """Write that prediction's loss for each label. For lists only."""
+    total = 1.0
+    for label in range(len(tally)):
+        total += tally[label]
+    for label in range(len(tally)):
+        losses[label] = math.log(total / (max(tally[label], 0.0) + loss.by_label[label]))
+
+
+def class_losses(loss: Loss, outcome: int) -> Vector:
+    """What each label loses under a rule that names `outcome`."""
+    losses = loss.by_label.copy()
+    losses[outcome] = 0.0
+    return losses
+
+
+def aims(loss: Loss, totals: Vector, undecided: Vector) -> Iterator[tuple[int, Vector]]:
+    """The predictions to grow rules for, as an outcome and its losses. Rare classes go first."""
+    labels = [label for label in np.argsort(totals, kind="stable").tolist() if totals[label]]
+    for label in labels:
+        if loss.kind == ERRORS:
+            yield label, class_losses(loss, label)
+            continue
+        for odds in AIMED_ODDS:
+            shares = np.maximum(undecided, 0) + loss.by_label
+            shares[label] = odds * max(shares[label], shares.sum() * loss.by_label[label] * 0.5)
+            yield NO_OUTCOME, -np.log(shares / shares.sum())

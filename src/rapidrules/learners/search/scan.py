@@ -1,0 +1,159 @@
+"""One pass over some rows gives a histogram of what is at stake in them, and from it the best condition."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.coverage.bin_tests import FEATURE, HIGH, LISTED, LOW, MISSING_BIN, N_LISTED, NEGATED, OR_NULL
+from rapidrules.coverage.compiled import lowest_bit, popcount, subkernel
+from rapidrules.coverage.covers import Words
+from rapidrules.learners.search.book import Book, stake
+from rapidrules.learners.search.grid import Grid, Sample, Slots
+from rapidrules.learners.search.losses import Vector
+from rapidrules.rules.conditions import MAX_SET_VALUES
+
+Test = NDArray[np.int32]
+Kept = tuple[float, float]
+"""The good and the bad that a condition keeps."""
+
+
+class Taste(NamedTuple):
+    growing: bool
+    """A rule that is still growing prefers purer rows to a gain now: later conditions will shed the bad."""
+    penalty: float
+    """The loss that one condition must save."""
+    max_length: int
+    max_rows: int
+    """A scan of more rows than this takes a sample..."""
+    max_level: int
+    """...though never a thinner one than this level."""
+    breadth: float
+
+
+@subkernel
+def gather(
+    grid: Grid, sample: Sample, book: Book, page: int, taste: Taste, rows: Words, histogram: Vector
+) -> None:
+    """Add what each of `rows` gains, or loses, if the rule on `page` covers it at the rank that it has.
+
+    `histogram` has a good and a bad sum for each slot, and last for all rows.
+    """
+    level = 0
+    while level < taste.max_level:
+        n_rows = 0
+        for word in range(len(rows)):
+            n_rows += popcount(rows[word] & sample.levels[level, word])
+        if n_rows <= taste.max_rows:
+            break
+        level += 1
+        while n_rows >= 4 * taste.max_rows and level < taste.max_level:
+            level, n_rows = level + 1, n_rows // 2
+    least = float(1 << level) if level else 0.0
+    for word in range(len(rows)):
+        bits = rows[word] & sample.levels[level, word]
+        while bits:
+            row = np.uint64(64 * word + lowest_bit(bits))
+            bits &= bits - np.uint64(1)
+            gain = stake(book, page, row, grid.labels[row], taste.breadth)
+            if gain != 0:
+                amount, side = abs(gain) * max(sample.counts[row], least), np.uint32(gain < 0)
+                histogram[np.uint64(len(histogram) - 2) + side] += amount
+                for cell in range(np.uint64(grid.starts[row]), np.uint64(grid.starts[row + np.uint64(1)])):
+                    histogram[grid.cells[cell] + side] += amount
+
+
+@subkernel
+def _merit(good: float, bad: float, base_rate: float) -> float:
+    """With no base rate, the net gain. With one, the good above that rate, discounted by its purity."""
+    if base_rate == 0:
+        return good - bad
+    return (good - base_rate * (good + bad)) * math.sqrt(good / (good + bad)) if good > 1e-9 else 0.0
+
+
+@subkernel
+def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tuple[float, Kept]:
+    """Write the best condition into `test`, and give its merit and what it keeps.
+
+    `test` has room for a second list of values, which is scratch space.
+    """
+    all_good, all_bad = histogram[-2], histogram[-1]
+    base_rate = all_good / (all_good + all_bad) if taste.growing else 0.0
+    best, best_kept, listed = -np.inf, (0.0, 0.0), test[LISTED + MAX_SET_VALUES :]
+    for feature in range(len(slots.commonest)):
+        first, missing = slots.firsts[feature], slots.firsts[feature + 1] - 1
+        good, bad = all_good, all_bad
+        for slot in range(np.uint64(2 * first), np.uint64(2 * missing + 2), np.uint64(2)):
+            good, bad = good - histogram[slot], bad - histogram[slot + np.uint64(1)]
+        histogram[2 * slots.commonest[feature]] = good * (good > 1e-9)
+        histogram[2 * slots.commonest[feature] + 1] = bad * (bad > 1e-9)
+
+        null_good, null_bad = histogram[2 * missing], histogram[2 * missing + 1]
+        or_null = _merit(null_good, null_bad, base_rate) > 0
+        # What a condition keeps if no value passes it, and if every value does.
+        none = null_good * or_null, null_bad * or_null
+        every = all_good - null_good + none[0], all_bad - null_bad + none[1]
+        sums, low, high, n_listed, negated = histogram[2 * first : 2 * missing], 0, -1, 0, False
+        if slots.n_named[feature]:
+            price = slots.value_prices[feature] * taste.penalty * (1 - base_rate)
+            merit, kept, n_listed, negated = _best_value_set(
+                sums, slots.n_named[feature], none, every, base_rate, price, listed
+            )
+        else:
+            merit, kept, cut, above = _best_threshold(sums, none, every, base_rate)
+            low = slots.last_bins[first + cut] + 1 if above else 0
+            high = slots.last_bins[missing - 1 if above else first + cut]
+        alone = none if or_null else every
+        if null_good + null_bad > 0 and _merit(alone[0], alone[1], base_rate) >= merit:
+            merit, kept, n_listed, negated = _merit(alone[0], alone[1], base_rate), alone, 0, False
+            low, high = 0, -1 if or_null else slots.last_bins[missing - 1]
+        if merit > best:
+            best, best_kept = merit, kept
+            test[FEATURE], test[MISSING_BIN], test[OR_NULL] = feature, slots.last_bins[missing], or_null
+            test[LOW], test[HIGH], test[N_LISTED], test[NEGATED] = low, high, n_listed, negated
+            for place in range(n_listed):
+                test[LISTED + place] = listed[negated * MAX_SET_VALUES + place]
+    return best, best_kept
+
+
+@subkernel
+def _best_threshold(sums: Vector, none: Kept, every: Kept, base_rate: float) -> tuple[float, Kept, int, bool]:
+    """Gives the merit, what is kept, the slot to cut after, and whether to keep the side above it."""
+    best, kept, cut, above = -np.inf, none, 0, False
+    good = bad = 0.0
+    for slot in range(len(sums) // 2 - 1):
+        good, bad = good + sums[2 * slot], bad + sums[2 * slot + 1]
+        merit = _merit(none[0] + good, none[1] + bad, base_rate)
+        if merit > best:
+            best, kept, cut, above = merit, (none[0] + good, none[1] + bad), slot, False
+        merit = _merit(every[0] - good, every[1] - bad, base_rate)
+        if merit > best:
+            best, kept, cut, above = merit, (every[0] - good, every[1] - bad), slot, True
+    return best, kept, cut, above
+
+
+@subkernel
+def _best_value_set(
+    sums: Vector, n_named: int, none: Kept, every: Kept, base_rate: float, price: float, listed: Test
+) -> tuple[float, Kept, int, bool]:
+    """List the best values in turn, then the worst. Gives the merit, what is kept, and the list to use."""
+    best, kept, length, negated = -np.inf, none, 0, False
+    even = base_rate if base_rate else 0.5
+    for worst in range(2):
+        good, bad = every if worst else none
+        sign, previous, previous_slot = 1.0 - 2 * worst, np.inf, -1
+        for place in range(min(MAX_SET_VALUES, len(sums) // 2 - 1)):
+            lead, chosen = 0.0, -1
+            for slot in range(n_named):
+                excess = sign * (sums[2 * slot] - even * (sums[2 * slot] + sums[2 * slot + 1]))
+                if excess > lead and (excess < previous or (excess == previous and slot > previous_slot)):
+                    lead, chosen = excess, slot
+            if chosen < 0:
+                break
+            listed[worst * MAX_SET_VALUES + place], previous, previous_slot = chosen, lead, chosen
+            good, bad = good + sign * sums[2 * chosen], bad + sign * sums[2 * chosen + 1]
+            merit = _merit(good, bad, base_rate) - price * place
+            if merit > best:
+                best, kept, length, negated = merit, (good, bad), place + 1, worst == 1
+    return best, kept, length, negated

@@ -1,0 +1,96 @@
+"""Measure the points of a path on held-back rows, and choose one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.coverage.covers import narrow_covers, to_words
+from rapidrules.coverage.rows import Rows
+from rapidrules.learners.search.losses import Vector
+from rapidrules.learners.search.searcher import Snapshot
+
+CHANCE_DEVIATIONS = 2.8  # the best point of a path through noise seldom beats shuffled labels by more
+GAIN_DEVIATIONS = 1.0
+LOSS_OFFSET = 0.15  # of the loss with no rules; it keeps the last few errors from being worth any size
+OVERGROWTH = 3  # rules this many times the best size, and no better, are learning noise...
+FEW_CONDITIONS = 10  # ...unless they are still so few that the way up may lie ahead
+
+
+@dataclass(frozen=True)
+class Point:
+    """One penalty's rules on each fold, and how they did together on the folds' held-back rows."""
+
+    penalty: float
+    snapshots: Sequence[Snapshot]
+    loss: float
+    bare_loss: float
+    """With no rules. Both are for each observation."""
+    improves: bool
+    """Whether `loss` is below `bare_loss` by more than the luck of a few rows."""
+    beats_chance: bool
+    """Whether the predictions tell the labels apart better than they would shuffled labels."""
+
+    @property
+    def size(self) -> float:
+        return sum(snapshot.size for snapshot in self.snapshots) / len(self.snapshots)
+
+    def score(self, price: float) -> float:
+        """Lower is better. Under the root, a point of accuracy is worth more size the rarer errors are."""
+        return math.sqrt(self.loss + LOSS_OFFSET * self.bare_loss) + price * math.log2(max(self.size, 1))
+
+
+@dataclass(frozen=True)
+class Validator:
+    rows: Rows
+    held: Sequence[Vector]
+    """For each fold, each row's held-back count."""
+    bare: Sequence[Snapshot]
+    """For each fold, the model with no rules."""
+
+    def measure(self, penalty: float, snapshots: Sequence[Snapshot]) -> Point:
+        sums = sum(map(self._sum_fold, snapshots, self.bare, self.held), np.zeros(6))
+        count, loss, gain, gain_variance, lead, lead_variance = sums.tolist()
+        # Even perfect rules lead by only the root of the count, so a handful of rows must ask for less.
+        needed = min(CHANCE_DEVIATIONS, 0.65 * math.sqrt(count))
+        return Point(
+            penalty,
+            snapshots,
+            loss / count,
+            (loss + gain) / count,
+            improves=gain > GAIN_DEVIATIONS * math.sqrt(gain_variance) + 1e-9,
+            beats_chance=lead > needed * math.sqrt(lead_variance) + 1e-9,
+        )
+
+    def _sum_fold(self, snapshot: Snapshot, bare: Snapshot, counts: Vector) -> Vector:
+        tally, losses = _tally_decided(snapshot, self.rows, counts), snapshot.losses
+        count, gains = tally.sum(), bare.losses - losses
+        clumping = 1.0 if self.rows.divisible else (counts**2).sum() / count  # copies vary together
+        by_rule, by_label = tally.sum(axis=1) / count, tally.sum(axis=0) / count
+        # Centred both ways, the losses sum to zero on average if the labels are shuffled.
+        centred = losses - (losses @ by_label)[:, None]
+        centred -= by_rule @ centred
+        gain, gain_variance = (tally * gains).sum(), (tally * gains**2).sum() * clumping
+        lead, lead_variance = -(tally * centred).sum(), by_rule @ centred**2 @ by_label * count * clumping
+        return np.array([count, (tally * losses).sum(), gain, gain_variance, lead, lead_variance])
+
+
+def choose(points: Sequence[Point], price: float) -> Point | None:
+    """The best point that has rules."""
+    return min((point for point in points if point.size), key=lambda point: point.score(price), default=None)
+
+
+def is_past_its_best(points: Sequence[Point], price: float) -> bool:
+    best = choose(points, price)
+    if best is None or points[-1].size <= OVERGROWTH * best.size + FEW_CONDITIONS:
+        return False
+    return points[-1].score(price) >= points[-2].score(price)
+
+
+def _tally_decided(snapshot: Snapshot, rows: Rows, counts: Vector) -> NDArray[np.float64]:
+    covers = np.tile(to_words(counts > 0), (snapshot.n_rules, 1))
+    written = np.arange(snapshot.tests.shape[1]) < snapshot.lengths[:-1, None]
+    narrow_covers(covers, rows.bins, snapshot.tests[:-1][written], np.nonzero(written)[0].copy())
+    return rows.tally_decided(covers, counts)
