@@ -3,18 +3,14 @@
 import argparse
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-
-import pandas as pd
 
 from benchmarks import paper_tasks
-from benchmarks.compare import words
 from benchmarks.entries import LEARNERS, ours
+from benchmarks.figures import run_figures
 from benchmarks.learner import Learner
 from benchmarks.peers.trees import run_tree
 from benchmarks.protocol import evaluate, memory
 from benchmarks.startup import startup_seconds
-from benchmarks.summary import as_text
 from benchmarks.tables import Split, choose_tables, folds
 
 TUNED = ours("RAPIDClassifier", {"min_support": 0.1, "n_trials": 100})
@@ -62,22 +58,8 @@ def startup(options: argparse.Namespace) -> Iterator[dict]:
     yield startup_seconds()
 
 
-FIGURES = {figure.__name__: figure for figure in (tasks, census, suite, startup)}
-
-
 def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.rapid", description=__doc__)
-    parser.add_argument("folder", type=Path, help="the public tables, with their datasets.json")
-    parser.add_argument("--figures", type=words, default=list(FIGURES), help=",".join(FIGURES))
-    parser.add_argument("--tables", type=words, help="tables to run in place of the whole suite")
-    parser.add_argument("--threads", type=int, default=1, help="for RAPID; its peers get one")
-    parser.add_argument("--census-rows", type=int, default=paper_tasks.CENSUS_ROWS)
-    options = parser.parse_args(argv)
-    if unknown := set(options.figures) - set(FIGURES):
-        parser.error(f"no figure {', '.join(sorted(unknown))}; there are {', '.join(FIGURES)}")
-    for name in options.figures:
-        figure = FIGURES[name]
-        print(f"{figure.__doc__}\n{as_text(pd.DataFrame(figure(options)))}\n", flush=True)
+    run_figures("rapid", __doc__, (tasks, census, suite, startup), argv)
 
 
 if __name__ == "__main__":

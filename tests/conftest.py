@@ -15,6 +15,7 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ESTIMATORS = [
     ("DecisionSetClassifier", {}),
     ("RAPIDClassifier", {"n_trials": 10}),
+    ("IMLIClassifier", {}),
 ]
 MINERS = ("RAPIDClassifier",)
 

@@ -13,7 +13,7 @@ from rapidrules.errors import RulesWarning
 from rapidrules.fitting import fit_rules
 from rapidrules.ruleset import RuleSet
 from rapidrules.run import Run
-from rapidrules.settings import DecisionSetSettings, RAPIDSettings, Settings
+from rapidrules.settings import DecisionSetSettings, IMLISettings, RAPIDSettings, Settings
 from rapidrules.tables.training import training_table
 
 
@@ -81,4 +81,11 @@ class RAPIDClassifier(RAPIDSettings, _RuleClassifier):
 
     Fitted, it has `ruleset_`, `n_candidates_`, `lambdas_` (the weights used) and `objective_terms_`
     (the terms' values for the chosen rules, before those that decide no row are dropped).
+    """
+
+
+class IMLIClassifier(IMLISettings, _RuleClassifier):
+    """A CNF, DNF or decision list by incremental MaxSAT. With `batch_size=None` it is MLIC.
+
+    Fitted, it has `ruleset_` and `status_`, which says how the solving ended.
     """

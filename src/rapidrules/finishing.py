@@ -38,7 +38,7 @@ def finish(draft: Draft, rows: Rows, table: TrainingTable, pos_label: Label | No
         pos_label=pos_label,
         rules=tuple(rules[:-1]),
         default=rules[-1],
-        form=draft.policy.form if len(rules) > 1 else "set",
+        form=draft.policy.form(settled.outcomes),
         learner=learner,
         notes=draft.notes if len(rules) > 1 else (*draft.notes, _why_no_rules(rows)),
     )

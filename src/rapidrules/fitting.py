@@ -27,6 +27,7 @@ MIN_HELD_BACK = 10  # accuracy on fewer rows says nothing
 _LEARNERS = {
     "auto": "rapidrules.learners.search.decision_set:DecisionSetSearch",
     "rapid": "rapidrules.learners.submodular.rapid:RAPID",
+    "imli": "rapidrules.learners.maxsat.imli:IMLI",
 }
 
 
@@ -92,7 +93,10 @@ def _start(table: TrainingTable, settings: Settings, run: Run) -> Iterator[_Fit]
     with on_compile(lambda: run.progress("Compiling the kernels, which only the first fit does", 0, 0)):
         run.progress("Counting the distinct rows", 0, 0)
         rows = collect_rows(table, seed, run)
-        yield _Fit(table, settings, run, seed, rows, _positive_class(settings.pos_label, table.classes, rows))
+        pos_label = _positive_class(settings.pos_label, table.classes, rows)
+        if pos_label is not None:
+            rows = replace(rows, positive=table.classes.index(pos_label))
+        yield _Fit(table, settings, run, seed, rows, pos_label)
 
 
 def _positive_class(wanted: Any, classes: tuple[Label, ...], rows: Rows) -> Label | None:

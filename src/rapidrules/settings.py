@@ -41,10 +41,17 @@ class Settings:
             elif declared.type is bool:
                 if value not in (True, False):
                     raise RulesError(f"{declared.name} must be True or False, not {value!r}")
-            elif declared.metadata["low"] is not None and not (value is None and type(None) in kinds):
+            elif declared.metadata["low"] is not None and not _is_named_value(value, kinds):
                 _check_number(declared.name, value, int in kinds, declared.metadata)
         if self.n_jobs == 0:
             raise RulesError("n_jobs cannot be 0: give a number of threads, or -1 for one on each core")
+
+
+def _is_named_value(value: Any, kinds: tuple[Any, ...]) -> bool:
+    """Whether it is None, or a word such as 'auto', that the setting takes in place of a number."""
+    if value is None:
+        return type(None) in kinds
+    return isinstance(value, str) and any(value in get_args(kind) for kind in kinds)
 
 
 def _check_number(name: str, value: Any, whole: bool, limits: Any) -> None:
@@ -107,5 +114,34 @@ class RAPIDSettings(SubmodularSettings):
     polish: bool = setting(True, "Improve on the published algorithm's answer by local search.")
 
 
-LEARNERS: dict[str, type[Settings]] = {"auto": DecisionSetSettings, "rapid": RAPIDSettings}
+@dataclass(kw_only=True, eq=False, repr=False)
+class IMLISettings(Settings):
+    learner = "imli"
+
+    form: Literal["auto", "dnf", "cnf", "list"] = setting(
+        "auto", "The rules' form; auto is the better of dnf and cnf."
+    )
+    n_clauses: int = setting(3, "The most clauses in a formula.", low=1, high=1000)
+    max_length: int = setting(32, "The most conditions in one rule.", low=1, high=32)
+    error_weight: float = setting(10.0, "What an error costs in a batch, in literals.", low=0.01, high=1e6)
+    batch_size: Literal["auto"] | int | None = setting(
+        "auto",
+        "Rows in a batch: auto is 48, or 32 if joint. With none, it is MLIC: one exact problem.",
+        low=1,
+    )
+    joint: bool = setting(False, "Solve all clauses together, as published, and not one by one.")
+    polish: bool = setting(True, "Improve on the published algorithm's answer by local search.")
+    literal_cost: float = setting(
+        0.025, "What a literal costs on all rows, as a share of the rarer class.", low=0, high=1
+    )
+    wcnf_folder: str | None = setting(
+        None, "A folder to write each batch to, as a WCNF file for other solvers."
+    )
+
+
+LEARNERS: dict[str, type[Settings]] = {
+    "auto": DecisionSetSettings,
+    "rapid": RAPIDSettings,
+    "imli": IMLISettings,
+}
 """By the name that `--learner` takes. The first is the default."""

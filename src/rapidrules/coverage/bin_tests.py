@@ -50,6 +50,14 @@ def unpack(fields: Sequence[int]) -> BinTest:
     )
 
 
+def negate(test: BinTest, feature: Feature) -> BinTest:
+    """The test that passes all other rows. A range must be open on one side."""
+    if test.listed:
+        return test._replace(negated=not test.negated, or_null=not test.or_null)
+    low, high = (0, test.low - 1) if test.low else (test.high + 1, feature.n_bins - 1)
+    return BinTest(test.feature, *((low, high) if low <= high else (0, -1)), or_null=not test.or_null)
+
+
 def merge_tests(tests: Iterable[BinTest]) -> Conjunction:
     """Join the tests on each feature into one, in the place of the first, where one can say the same."""
     merged: list[BinTest] = []
@@ -82,7 +90,7 @@ def _both(one: BinTest, other: BinTest) -> BinTest | None:
 
 
 def to_condition(test: BinTest, feature: Feature) -> Condition:
-    name, or_null = feature.column.name, test.or_null and feature.has_missing
+    name, or_null = feature.column.name, test.or_null
     if test.listed:
         assert isinstance(feature, CategoryFeature)
         listed, negated = set(test.listed), test.negated

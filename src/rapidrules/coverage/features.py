@@ -114,14 +114,21 @@ def _choose_cuts(ordered: NDArray[np.float64]) -> NDArray[np.float64]:
     return cuts[cuts < ordered[-1]]
 
 
-def quantile_cuts(tally: NDArray[np.float64], shares: NDArray[np.float64]) -> NDArray[np.intp]:
-    """The bins after which to cut, to leave about these `shares` of `tally` below. Ties give fewer cuts."""
+def quantile_cuts(
+    tally: NDArray[np.float64], shares: NDArray[np.float64], at_least: int = 0
+) -> NDArray[np.intp]:
+    """The bins after which to cut, to leave about these `shares` of `tally` below.
+
+    Ties, as in a column that is mostly zero, give fewer cuts. Any short of `at_least` are spread over
+    the distinct values.
+    """
     filled = np.flatnonzero(tally)
     if len(filled) <= len(shares) + 1:
         return filled[:-1]
     below = np.cumsum(tally[filled])
-    places = np.searchsorted(below, shares * below[-1] * (1 - 1e-12))
-    return filled[np.unique(np.minimum(places, len(filled) - 2))]
+    places = np.unique(np.minimum(np.searchsorted(below, shares * below[-1] * (1 - 1e-12)), len(filled) - 2))
+    spare = at_least - len(places)
+    return filled[np.union1d(places, np.arange(1, spare + 1) * (len(filled) - 1) // max(1, spare + 1))]
 
 
 @kernel

@@ -40,6 +40,8 @@ class Rows:
     """Whether a row's count stands for separate observations, which may go to different folds."""
     grain: float
     """The count of one observation. Copying a row adds weight, but no evidence."""
+    positive: int = 0
+    """The class of interest, of two."""
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -24,6 +24,8 @@ def faults(model: Model) -> Iterator[str]:
     for column in model.columns:
         if not all(_suits(value, column.kind) for value in column.known):
             yield f"column {column.name!r} has a known value that is not of its kind"
+    if model.form == "cnf" and len({rule.outcome for rule in model.rules}) != 1:
+        yield "a CNF's rules do not all have one outcome"
     if model.default.conditions:
         yield "the default has conditions"
     for number, rule in enumerate(model.rules, 1):

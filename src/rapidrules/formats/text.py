@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from rapidrules.formats.literals import label_text, name_text, number_text, printable, value_text
-from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range
+from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range, opposites
 from rapidrules.rules.evaluation import count_text
 from rapidrules.rules.model import Model, Rule
 
@@ -14,6 +14,14 @@ NO_RULE_FIRED = "no rule fired"
 
 
 def model_text(model: Model) -> str:
+    statements, comments = _cnf_lines(model) if model.form == "cnf" else _rule_lines(model)
+    notes = (CUT_SHORT, *model.notes) if model.cut_short else model.notes
+    lines = [f"-- {printable(note)}" for note in notes]
+    lines += [f"{line}   -- {comment}" for line, comment in zip(_padded(statements), comments, strict=True)]
+    return "\n".join(lines)
+
+
+def _rule_lines(model: Model) -> tuple[list[str], list[str]]:
     in_order = model.form != "set"
     premises = [
         f"{'else if' if in_order and index else 'if'} {premise_text(rule)}"
@@ -33,11 +41,28 @@ def model_text(model: Model) -> str:
             f"{text}, {risk} chance of {label_text(model.pos_label)}"
             for text, risk in zip(comments, risks, strict=True)
         ]
+    return statements, comments
 
-    notes = (CUT_SHORT, *model.notes) if model.cut_short else model.notes
-    lines = [f"-- {printable(note)}" for note in notes]
-    lines += [f"{line}   -- {comment}" for line, comment in zip(_padded(statements), comments, strict=True)]
-    return "\n".join(lines)
+
+def _cnf_lines(model: Model) -> tuple[list[str], list[str]]:
+    """A clause to a line. The rows that fail a clause are those that its stored rule covers."""
+    other = label_text(model.rules[0].outcome)
+    statements = [
+        f"{'and' if index else 'if '} {_clause_text(rule)}" for index, rule in enumerate(model.rules)
+    ]
+    comments = [
+        f"false of {rows_text(rule.support)}, {rule.precision:.0%} of them {other}" for rule in model.rules
+    ]
+    failing = sum(rule.decided for rule in model.rules)
+    right = sum(rule.decided * rule.decided_precision for rule in model.rules)
+    statements += [f"then {label_text(model.default.outcome)}", f"otherwise {other}"]
+    comments += [_statistics(model.default, decided=True), _share_right(failing, right / (failing or 1))]
+    return statements, comments
+
+
+def _clause_text(rule: Rule) -> str:
+    literals = [condition_text(literal) for condition in rule.conditions for literal in opposites(condition)]
+    return f"({' or '.join(literals) or 'false'})"
 
 
 def reasons(model: Model) -> list[str]:
@@ -77,7 +102,12 @@ def rows_text(count: float) -> str:
 
 
 def _statistics(rule: Rule, *, decided: bool) -> str:
-    count, right = (rule.decided, rule.decided_precision) if decided else (rule.support, rule.precision)
+    return _share_right(
+        *((rule.decided, rule.decided_precision) if decided else (rule.support, rule.precision))
+    )
+
+
+def _share_right(count: float, right: float) -> str:
     return f"{rows_text(count)}, {right:.0%} right" if count else rows_text(count)
 
 

@@ -1,6 +1,6 @@
 """Conditions on one column. They mean what SQL means: a comparison with a missing value is false."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,6 +74,16 @@ class IsNull:
 
 
 Condition = Range | OneOf | IsNull
+
+
+def opposites(condition: Condition) -> list[Condition]:
+    """Conditions of which one holds exactly where `condition` does not, missing values included."""
+    if isinstance(condition, IsNull):
+        return [replace(condition, negated=not condition.negated)]
+    if isinstance(condition, OneOf):
+        return [replace(condition, negated=not condition.negated, or_null=not condition.or_null)]
+    sides = Range(condition.column, at_most=condition.above), Range(condition.column, above=condition.at_most)
+    return [replace(side, or_null=not condition.or_null) for side in sides if side.size]
 
 
 def is_missing(cells: Cells) -> Mask:

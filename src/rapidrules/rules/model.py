@@ -6,10 +6,11 @@ from typing import Literal
 from rapidrules.rules.conditions import Condition
 from rapidrules.rules.table import Column, Label
 
-Form = Literal["set", "list", "segments"]
+Form = Literal["set", "list", "segments", "cnf"]
 """Each rule of a set is true when read alone. A rule of a list speaks only of the rows that reach it.
 
 Segments are a list whose rules are there for their probabilities, and may all name one class.
+A CNF is a set whose rules are its clauses, negated: they name one class, and the default the other.
 """
 
 

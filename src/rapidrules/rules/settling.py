@@ -21,9 +21,16 @@ class Policy:
     """Take a rule's probabilities from all the rows that it covers, not from those that it decides."""
     segments: bool = False
     """The rules are there for their probabilities, and each takes whichever class is likeliest."""
+    cnf: bool = False
+    true_alone: bool = True
+    """Drop a rule of a set that is mostly wrong on its whole cover. A formula needs all its parts."""
 
-    @property
-    def form(self) -> Form:
+    def form(self, outcomes: NDArray[np.intp]) -> Form:
+        """`outcomes` are the settled rules', and then the default's."""
+        if len(outcomes) == 1:
+            return "set"
+        if self.cnf and outcomes[-1] not in outcomes[:-1]:
+            return "cnf"
         return "segments" if self.segments else "list" if self.order == "given" else "set"
 
 
@@ -81,8 +88,10 @@ def _in_order(outcomes: NDArray[np.intp], covered: Tally, totals: Tally, policy:
     support = covered.sum(axis=1)
     if policy.order == "given":
         return np.flatnonzero(support)
-    true_alone = np.flatnonzero((support > 0) & (covered.argmax(axis=1) == outcomes))
-    outcomes, support = outcomes[true_alone], support[true_alone]
-    correct = covered[true_alone, outcomes]
+    eligible = np.flatnonzero(
+        (support > 0) & ((covered.argmax(axis=1) == outcomes) | (not policy.true_alone))
+    )
+    outcomes, support = outcomes[eligible], support[eligible]
+    correct = covered[eligible, outcomes]
     merit = correct / (support + totals[outcomes] if policy.order == "f1" else support)
-    return true_alone[np.lexsort((-support, -merit))]
+    return eligible[np.lexsort((-support, -merit))]

@@ -4,10 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
+from rapidrules.coverage.items import list_items
 from rapidrules.coverage.runs import lay_out
 from rapidrules.learners.submodular.bitset_engine import BitsetEngine
-from rapidrules.learners.submodular.items import list_items
-from rapidrules.learners.submodular.mining import Candidates, mine_by_class
+from rapidrules.learners.submodular.mining import CUT_SHARES, Candidates, mine_by_class
 from rapidrules.learners.submodular.objective import Problem, Terms
 from rapidrules.learners.submodular.tuning import HIGHEST, LOWEST, in_rows
 from rapidrules.run import Run
@@ -21,7 +21,7 @@ class SmallProblem:
         self.rng = np.random.default_rng(seed)
         self.rows = random_rows(seed, n_classes=2 + seed % 2)
         runs = lay_out(self.rows)
-        mined = mine_by_class(runs, list_items(self.rows), 0.15, 2, 10_000, Run())
+        mined = mine_by_class(runs, list_items(self.rows, CUT_SHARES), 0.15, 2, 10_000, Run())
         picked = np.sort(self.rng.choice(len(mined), n_candidates, replace=False))
         self.candidates = Candidates(tuple(mined.conjunctions[i] for i in picked), mined.labels[picked], True)
         self.problem = Problem(self.candidates, BitsetEngine(runs, self.candidates, Run()))

@@ -3,9 +3,9 @@ from itertools import combinations
 import pytest
 
 from rapidrules import RAPIDClassifier
+from rapidrules.coverage.items import list_items
 from rapidrules.coverage.runs import lay_out
-from rapidrules.learners.submodular.items import list_items
-from rapidrules.learners.submodular.mining import mine_by_class
+from rapidrules.learners.submodular.mining import CUT_SHARES, mine_by_class
 from rapidrules.run import Run
 from tests.made_up import passes, random_rows
 
@@ -18,7 +18,7 @@ def may_join(one, other):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_miner_finds_exactly_the_frequent_itemsets_of_each_class(seed):
     rows = random_rows(seed, n_classes=3)
-    masks = {item: passes(rows, [item]) for item in list_items(rows)}
+    masks = {item: passes(rows, [item]) for item in list_items(rows, CUT_SHARES)}
     expected = set()
     for itemset in (found for length in (1, 2, 3) for found in combinations(masks, length)):
         if all(may_join(*pair) for pair in combinations(itemset, 2)):
@@ -32,7 +32,7 @@ def test_the_miner_finds_exactly_the_frequent_itemsets_of_each_class(seed):
 
 def test_past_the_budget_every_class_keeps_itemsets_of_every_length():
     rows = random_rows(0, n_classes=3)
-    mined = mine_by_class(lay_out(rows), list_items(rows), 0.05, 3, 45, Run())
+    mined = mine_by_class(lay_out(rows), list_items(rows, CUT_SHARES), 0.05, 3, 45, Run())
     assert not mined.complete
     assert len(mined) <= 45
     assert len(set(zip(map(len, mined.conjunctions), mined.labels, strict=True))) == 9

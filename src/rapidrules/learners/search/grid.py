@@ -61,7 +61,9 @@ class Layout:
             if isinstance(feature, CategoryFeature):
                 edges = np.arange(feature.n_bins + 1)
             else:
-                edges = np.append(_choose_edges(tally[:-1]), [feature.n_bins - 1, feature.n_bins])
+                edges = np.append(
+                    quantile_cuts(tally[:-1], SHARES, N_QUANTILES), [feature.n_bins - 1, feature.n_bins]
+                )
             slots = edges.searchsorted(np.arange(len(tally)))
             last_bins.append(edges)
             slot_of_bin.append(firsts[-1] + slots)
@@ -78,15 +80,6 @@ class Layout:
         starts, cells = np.zeros(len(labels) + 1, np.int64), np.empty(bins.size + 1, np.uint32)
         _list_cells(bins, self._slot_of_bin, self._bin_firsts, self.slots.commonest, starts, cells)
         return Grid(bins, labels, starts, cells[: starts[-1]])
-
-
-def _choose_edges(tally: NDArray[np.float64]) -> NDArray[np.intp]:
-    edges = quantile_cuts(tally, SHARES)
-    spare = N_QUANTILES - len(edges)
-    if spare <= 0 or len(tally) <= len(SHARES):
-        return edges
-    # Ties, such as a column that is mostly zero, waste quantiles. Spread those over the distinct values.
-    return np.union1d(edges, quantile_cuts(np.sign(tally), np.arange(1, spare + 1) / (spare + 1)))
 
 
 def draw_sample(counts: NDArray[np.float64], n_real: int) -> Sample:

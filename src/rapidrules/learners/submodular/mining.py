@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from rapidrules.coverage.bin_tests import BinTest, Conjunction
 from rapidrules.coverage.covers import Words
 from rapidrules.coverage.runs import Runs, Totals
-from rapidrules.learners.submodular.items import can_join
 from rapidrules.run import Run
 
+CUT_SHARES = np.arange(1, 6) / 6  # finer cuts fill the budget of candidates with near twins
 MAX_CANDIDATES = 2000  # their table of overlaps takes 32 MB
 MAX_COVER_BYTES = 256 << 20  # on tall tables the candidates' bitsets lower that number
 
@@ -77,6 +77,17 @@ def mine_by_class(
                     trimmed.levels = [level.best(quota) for level in trimmed.levels]
                 complete = False
     return gather([[level.members for level in miner.levels] for miner in miners], items, complete)
+
+
+def can_join(left: list[BinTest], right: list[BinTest]) -> NDArray[np.bool_]:
+    """Which pairs of items may share a rule: on one column, only a lower bound with an upper bound."""
+
+    def features_and_sides(items: list[BinTest]) -> NDArray[np.int64]:
+        sides = [(item.feature, 1 if item.low else -1 if item.high >= 0 else 0) for item in items]
+        return np.array(sides, np.int64).reshape(-1, 2).T
+
+    (feature, side), (other_feature, other_side) = features_and_sides(left), features_and_sides(right)
+    return (feature[:, None] != other_feature) | (side[:, None] * other_side < 0)
 
 
 def gather(levels: list[list[NDArray[np.intp]]], items: list[BinTest], complete: bool) -> Candidates:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from rapidrules.coverage.items import list_items
 from rapidrules.coverage.rows import Rows
 from rapidrules.coverage.runs import lay_out
 from rapidrules.learners.submodular.bitset_engine import BitsetEngine
-from rapidrules.learners.submodular.items import list_items
 from rapidrules.learners.submodular.maximisers import double_greedy, polish
 from rapidrules.learners.submodular.method import Method
-from rapidrules.learners.submodular.mining import candidate_budget, mine_by_class
+from rapidrules.learners.submodular.mining import CUT_SHARES, candidate_budget, mine_by_class
 from rapidrules.learners.submodular.objective import Problem, RuleSelection, Terms
 from rapidrules.learners.submodular.tuning import Score, tune_by_tpe
 from rapidrules.settings import RAPIDSettings
@@ -21,7 +21,7 @@ class RAPID(Method[RAPIDSettings]):
         runs, settings = lay_out(rows), self.settings
         candidates = mine_by_class(
             runs,
-            list_items(rows),
+            list_items(rows, CUT_SHARES),
             settings.min_support,
             settings.max_length,
             candidate_budget(runs),

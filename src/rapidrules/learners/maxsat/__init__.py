@@ -1,0 +1,1 @@
+"""IMLI and MLIC: the MaxSAT encoding, the solver, batches and the polish."""
