@@ -41,8 +41,8 @@ def census(folder: Path) -> Task:
     return X[CENSUS_COLUMNS].assign(age=ages.cat.as_unordered()).astype("category"), married
 
 
-def resample(X: pd.DataFrame, y: pd.Series, rows: int = CENSUS_ROWS) -> Task:
-    drawn = np.random.default_rng(0).integers(len(y), size=rows)
+def resample(X: pd.DataFrame, y: pd.Series, rows: int = CENSUS_ROWS, seed: int = 0) -> Task:
+    drawn = np.random.default_rng(seed).integers(len(y), size=rows)
     return X.iloc[drawn].reset_index(drop=True), y.iloc[drawn].reset_index(drop=True)
 
 
