@@ -118,3 +118,27 @@ assert not {"pandas", "narwhals"} & set(sys.modules)
 def test_a_last_row_of_totals_is_left_out(saved):
     with pytest.warns(RulesWarning, match="row of totals"):
         assert read_table(saved(CLEAN + "Total,31,\n")).to_pydict() == EXPECTED
+
+
+@pytest.mark.parametrize("units", [",years,m2", "text,(years),[m2]", "-,years,", "[name],,%"])
+def test_a_row_of_units_is_left_out(saved, units):
+    with pytest.warns(RulesWarning, match="taken for units"):
+        table = read_table(saved(f"name,age,area\n{units}\nAl,31,1.5\nBo,NA,2\n"))
+    assert table.to_pydict() == {"name": ["Al", "Bo"], "age": [31, None], "area": [1.5, 2]}
+
+
+@pytest.mark.parametrize("first", ["Cy,NA,?", "Cy,unknown,", "Al,unknown,refused", ",unknown,3", "Cy,$5,7%"])
+def test_a_first_row_with_gaps_is_no_row_of_units(saved, first):
+    assert read_raw(saved(f"name,age,area\n{first}\nAl,31,1.5\nBo,40,2\n")).num_rows == 3
+
+
+@pytest.mark.parametrize(("n_before", "rest"), [(1, "3,\0\n"), (300_000, "3,\0\n"), (1, "\0" * 512)])
+def test_a_nul_byte_is_named_with_its_line(saved, n_before, rest):
+    with pytest.raises(RulesError, match=f"line {n_before + 2:,} holds a NUL byte"):
+        read_raw(saved("a,b\n" + "1,2\n" * n_before + rest))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_wide_text_without_a_mark_is_an_encoding_problem(saved, encoding):
+    with pytest.raises(RulesError, match="--encoding"):
+        read_raw(saved("a,b\n1,2\n".encode(encoding)))

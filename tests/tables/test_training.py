@@ -129,3 +129,12 @@ def test_a_dict_among_numbers_is_a_type_error():
     cells[0, 0] = {"a": 1}
     with pytest.raises(TypeError, match="string or a number"):
         training_table(cells, Y)
+
+
+def test_one_numpy_number_weighs_every_row():
+    assert training_table(np.eye(2), [0, 1], sample_weight=np.float32(2)).weights.tolist() == [2, 2]
+
+
+def test_weights_whose_sum_overflows_are_refused():
+    with pytest.raises(RulesError, match="too large to add up"):
+        training_table(np.eye(2), [0, 1], sample_weight=[1e308, 1e308])

@@ -11,14 +11,20 @@ import pyarrow.csv
 
 from rapidrules.errors import RulesError
 from rapidrules.tables.buffers import from_numpy, from_strings, matches, select, to_numpy
+from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import check_names
 from rapidrules.tables.layout import Layout, find_layout
-from rapidrules.tables.messages import count, shown, warn
+from rapidrules.tables.messages import count, shown, some, warn
+from rapidrules.tables.numerals import parse_numerals
+from rapidrules.tables.text import clean, placeholders
 
 HEAD_BYTES = 1 << 20  # holds the header and some rows of a table with tens of thousands of columns
 BLOCK_BYTES = 4 << 20
 BLOCK_BYTES_PER_COLUMN = 8 << 10  # wide rows need larger blocks, or each column comes in tiny pieces
+WIDE_TEXT_NULS = 0.2  # UTF-16 read as UTF-8 has a NUL beside each Latin letter, digit and separator
+UNITS_SAMPLE_ROWS = 100  # enough to tell which columns hold numbers
 
+_BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
@@ -33,12 +39,17 @@ def read_delimited(data: bytes, encoding: str) -> pa.Table:
         raise RulesError(f"there is no encoding {encoding!r}. Try --encoding cp1252 or utf-16.") from None
     except UnicodeError:
         raise _not_encoded(encoding) from None
-    if "\0" in head:
-        raise _not_encoded(encoding)
+    if (nul := data.find(b"\0")) >= 0:
+        if head.count("\0") > WIDE_TEXT_NULS * len(head) and "\0" in head.rstrip("\0"):
+            raise _not_encoded(encoding)
+        raise RulesError(
+            f"line {_line_at(data, nul):,} holds a NUL byte, so the file may be damaged. "
+            "Remove the byte, or export the file again."
+        )
     layout = find_layout(head)
     check_names([name for name in layout.names if name])
     table = _without_filler(_split(data, layout, encoding), layout)
-    return _without_total(_named(table, layout))
+    return _without_total(_without_units(_named(table, layout)))
 
 
 def _not_encoded(encoding: str) -> RulesError:
@@ -91,12 +102,15 @@ def _split(data: bytes, layout: Layout, encoding: str) -> pa.Table:
     return table
 
 
+def _line_at(data: bytes, position: int) -> int:
+    return 1 + (data.count(b"\n", 0, position) or data.count(b"\r", 0, position))
+
+
 def _ragged(row: Any, data: bytes, layout: Layout) -> RulesError:
     whole_line = re.compile(rb"(?<=[\r\n])%b(?![^\r\n])" % re.escape(row.text.encode()[:HEAD_BYTES]))
     where = "a row"
     if found := whole_line.search(data, layout.start):
-        breaks = data.count(b"\n", 0, found.start()) or data.count(b"\r", 0, found.start())
-        where = f"line {breaks + 1:,}"
+        where = f"line {_line_at(data, found.start()):,}"
     return RulesError(
         f"{where} has {count(row.actual_columns, 'cell')} where {row.expected_columns} are expected: "
         f"{shown(row.text)}. Mend or remove it, and quote any cell that holds {layout.separator!r}."
@@ -120,6 +134,34 @@ def _without_filler(table: pa.Table, layout: Layout) -> pa.Table:
     keep = np.ones(table.num_rows, dtype=np.bool_)
     keep[rows] = False
     return select(table, keep)
+
+
+def _without_units(table: pa.Table) -> pa.Table:
+    """A first row with no number over any column of numbers, and no word that its column repeats."""
+    if table.num_rows < 3:
+        return table
+    units, n_labels = [], 0
+    for cells in table.columns:
+        top = clean(distinct(cells.slice(0, 1)))
+        if not len(top.values) or placeholders(top).all():
+            continue
+        word = top.values[0].as_py()
+        if _number_share(top) or to_numpy(pc.equal(cells, cells[0]), False).sum() > 1:
+            return table
+        if _number_share(clean(distinct(cells.slice(1, UNITS_SAMPLE_ROWS)))) == 1:
+            units.append(word)
+        else:
+            n_labels += not _BRACKETED.fullmatch(word)
+    # Beside a name, one word among numbers is as likely a real row's "unknown".
+    if len(units) < (2 if n_labels or table.num_columns == 1 else 1):
+        return table
+    warn(f"Left out the row under the header: it has {some(units)} over numbers, so it was taken for units.")
+    return table.slice(1)
+
+
+def _number_share(found: Distinct) -> float:
+    present = found.without(placeholders(found)).values
+    return float(np.mean(~np.isnan(parse_numerals(present).numbers))) if len(present) else 0.0
 
 
 def _without_total(table: pa.Table) -> pa.Table:

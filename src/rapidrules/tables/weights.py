@@ -17,7 +17,7 @@ from rapidrules.tables.text import clean
 def read_weights(frame: Frame, given: Any) -> NDArray[np.float64] | None:
     if given is None:
         return None
-    if isinstance(given, int | float):
+    if isinstance(given, int | float | np.number):
         given = np.full(frame.n_rows, given)
     column = frame.vector(given, "sample_weight")
     if holds := unusable(column):
@@ -34,6 +34,9 @@ def read_weights(frame: Frame, given: Any) -> NDArray[np.float64] | None:
             )
     if not weights.any():
         raise RulesError("Every weight is zero. Give at least one row a weight above zero.")
+    with np.errstate(over="ignore"):
+        if np.isinf(weights.sum()):
+            raise RulesError("The weights are too large to add up. Divide them all by the same number.")
     return weights
 
 
