@@ -13,6 +13,7 @@ from tests.made_up import random_conjunctions, random_rows, rows_of
     [
         (6, 7, 6),
         (6, 20, 10),
+        (2.0267790952431928, np.inf, 4),
         (0.1234, 0.1299, 0.127),
         (-3.5, 8, 0),
         (-7.2, -6.9, -7),

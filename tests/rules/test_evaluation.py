@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from rapidrules.errors import RulesError
 from rapidrules.rules import predicting
-from rapidrules.rules.evaluation import auc_from_tally, evaluate
+from rapidrules.rules.evaluation import auc_from_tally, count_text, evaluate, share_text
 from tests.formats.models import CHURN, TABLE
 
 LABELS = np.array([1, 0, 0, 0, 1, 1])  # predicted: 1, 1, 0, 0, 0, 1
@@ -87,3 +87,23 @@ def test_it_reads_by_key_and_prints_as_tables():
     lines = [line.split() for line in str(result).splitlines()]
     assert ["accuracy", "0.6667"] in lines
     assert lines[-1] == ["0", "'no'", "2", "0.5000", "2", "0.5000"]
+
+
+@pytest.mark.parametrize(
+    ("share", "whole", "tenths"),
+    [
+        (1, "100%", "100.0%"),
+        (0.9996, ">99%", ">99.9%"),
+        (0.996, ">99%", "99.6%"),
+        (0.994, "99%", "99.4%"),
+        (0.004, "<1%", "0.4%"),
+        (1e-9, "<1%", "<0.1%"),
+        (0, "0%", "0.0%"),
+    ],
+)
+def test_only_all_is_100_percent_and_only_none_is_0(share, whole, tenths):
+    assert (share_text(share), share_text(share, 1)) == (whole, tenths)
+
+
+def test_a_vast_count_is_not_written_out():
+    assert [count_text(count) for count in (1234.2, 4.98e301)] == ["1,234", "4.98e+301"]

@@ -89,19 +89,22 @@ def _describe(table: "TrainingTable") -> None:
 def _report(estimate: "Estimate | None", model: "Model") -> None:
     from rapidrules.formats.literals import label_text
     from rapidrules.formats.text import rows_text
+    from rapidrules.rules.evaluation import share_text
 
     if estimate is None:
         cause = "the fit was cut short" if model.cut_short else "there are too few different rows"
         say(f"No held-back accuracy: {cause}. The figures above are from training, so optimistic.")
         return
     say(
-        f"Held-back accuracy: {estimate.accuracy:.1%} on {rows_text(estimate.n_rows)}"
-        f" (always-majority baseline: {estimate.baseline:.1%})."
+        f"Held-back accuracy: {share_text(estimate.accuracy, 1)} on {rows_text(estimate.n_rows)}"
+        f" (always-majority baseline: {share_text(estimate.baseline, 1)})."
     )
     missed = [(label, recall) for label, recall in estimate.recall.items() if recall < MOSTLY_MISSED]
     missed.sort(key=lambda pair: pair[1])
-    if missed:
-        found = [f"{recall:.0%} of {label_text(label)}" for label, recall in missed[:MAX_MISSED_NAMED]]
+    if missed and not model.cut_short:  # then the cure is more time, not another objective
+        found = [
+            f"{share_text(recall)} of {label_text(label)}" for label, recall in missed[:MAX_MISSED_NAMED]
+        ]
         more = f", and under half of {len(missed) - len(found)} more" if len(missed) > len(found) else ""
         say(f"Of the held-back rows, the rules find only {', '.join(found)}{more}.")
         if model.form == "segments":

@@ -126,7 +126,7 @@ def shortest_decimal(low: float, high: float) -> float:
     if low <= 0 < high:
         return 0.0
     if math.isinf(high):
-        return low
+        high = min(2 * low + 1, float(np.finfo(np.float64).max))
     if math.isinf(low):
         low = max(2 * high - 1, -float(np.finfo(np.float64).max))
     middle = (Decimal(repr(low)) + Decimal(repr(high))) / 2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rapidrules.formats.literals import label_text, name_text, number_text, printable, value_text
 from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range, opposites
-from rapidrules.rules.evaluation import count_text
+from rapidrules.rules.evaluation import count_text, share_text
 from rapidrules.rules.model import Model, Rule
 
 MAX_ALIGNED = 90  # one very long rule must not push every other rule's statistics off the screen
@@ -36,7 +36,7 @@ def _rule_lines(model: Model) -> tuple[list[str], list[str]]:
     comments.append(_statistics(model.default, decided=True))
     if model.form == "segments" and model.pos_label is not None:
         positive = model.classes.index(model.pos_label)
-        risks = (f"{rule.probabilities[positive]:.1%}" for rule in (*model.rules, model.default))
+        risks = (share_text(rule.probabilities[positive], 1) for rule in (*model.rules, model.default))
         comments = [
             f"{text}, {risk} chance of {label_text(model.pos_label)}"
             for text, risk in zip(comments, risks, strict=True)
@@ -51,7 +51,8 @@ def _cnf_lines(model: Model) -> tuple[list[str], list[str]]:
         f"{'and' if index else 'if '} {_clause_text(rule)}" for index, rule in enumerate(model.rules)
     ]
     comments = [
-        f"false of {rows_text(rule.support)}, {rule.precision:.0%} of them {other}" for rule in model.rules
+        f"false of {rows_text(rule.support)}, {share_text(rule.precision)} of them {other}"
+        for rule in model.rules
     ]
     failing = sum(rule.decided for rule in model.rules)
     right = sum(rule.decided * rule.decided_precision for rule in model.rules)
@@ -108,7 +109,7 @@ def _statistics(rule: Rule, *, decided: bool) -> str:
 
 
 def _share_right(count: float, right: float) -> str:
-    return f"{rows_text(count)}, {right:.0%} right" if count else rows_text(count)
+    return f"{rows_text(count)}, {share_text(right)} right" if count else rows_text(count)
 
 
 def _padded(lines: Sequence[str]) -> list[str]:

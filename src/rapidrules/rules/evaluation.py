@@ -72,8 +72,18 @@ class Evaluation:
 
 
 def count_text(count: float) -> str:
-    """A sum of weights: whole if it is large, and to three digits if it is small."""
-    return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
+    """A sum of weights: whole if it is large, and to three digits if it is small or vast."""
+    return f"{count:,.0f}" if 100 <= count < 2**53 else f"{count:.3g}"
+
+
+def share_text(share: float, decimals: int = 0) -> str:
+    """A percentage. 100% means all and 0% none, so a share that only rounds to them is >99% or <1%."""
+    text, step = f"{share:.{decimals}%}", 0.01 / 10**decimals
+    if 0 < share < 1 and text == f"{1:.{decimals}%}":
+        return f">{1 - step:.{decimals}%}"
+    if 0 < share < 1 and text == f"{0:.{decimals}%}":
+        return f"<{step:.{decimals}%}"
+    return text
 
 
 def _figure(key: str, value: Any) -> str:
