@@ -8,7 +8,7 @@ from pysat.formula import WCNF, IDPool
 from rapidrules.learners.maxsat.climbing import climb
 from rapidrules.learners.maxsat.encoding import encode
 from rapidrules.learners.maxsat.problem import NEVER, UNUSED, Batch
-from rapidrules.learners.maxsat.solver import solve
+from rapidrules.learners.maxsat.solver import OutOfBudget, solve
 from rapidrules.run import Run
 
 
@@ -90,4 +90,5 @@ def test_the_fast_encoding_has_the_optimum_of_the_plain_one(seed, n_rules):
 
 def test_the_solver_gives_up_when_its_budget_is_spent():
     encoding = encode(random_batch(0, 3, n_cuts=9, n_rows=60), np.inf)
-    assert solve(encoding.wcnf, 500, Run()) is None
+    with pytest.raises(OutOfBudget):
+        solve(encoding.wcnf, 500, Run())

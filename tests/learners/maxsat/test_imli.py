@@ -9,6 +9,10 @@ from pysat.examples.rc2 import RC2
 from pysat.formula import WCNF
 
 from rapidrules import IMLIClassifier, RulesError, RuleSet
+from rapidrules.fitting import fit_rules
+from rapidrules.learners.maxsat import incremental, solver
+from rapidrules.run import Run
+from rapidrules.tables.training import training_table
 from tests.made_up import random_columns, random_labels
 
 
@@ -106,6 +110,25 @@ def test_another_solver_finds_the_same_optimum_in_a_written_batch(tmp_path):
     model = IMLIClassifier(form="dnf", batch_size=None, wcnf_folder=str(tmp_path)).fit(
         X, random_labels(rng, X)
     )
-    with RC2(WCNF(from_file=str(tmp_path / "dnf-1.wcnf")), solver="cadical153", minz=True) as solver:
-        solver.compute()
-        assert solver.cost == model.status_.objective
+    with RC2(WCNF(from_file=str(tmp_path / "dnf-1.wcnf")), solver="cadical153", minz=True) as other:
+        other.compute()
+        assert other.cost == model.status_.objective
+
+
+@pytest.mark.parametrize(("during", "never_reached"), [("climb", "_write"), ("_write", "_call_oracle")])
+def test_an_interrupt_skips_the_rest_of_an_exact_problem(monkeypatch, tmp_path, during, never_reached):
+    run, X = Run(), np.random.default_rng(0).random((200, 3))
+    owners = {"climb": incremental, "_write": incremental.Learning, "_call_oracle": solver._BudgetedRC2}
+    step = getattr(owners[during], during)
+
+    def interrupted(*arguments):
+        result = step(*arguments)
+        run.interrupted.set()
+        return result
+
+    monkeypatch.setattr(owners[during], during, interrupted)
+    monkeypatch.setattr(owners[never_reached], never_reached, lambda *_, **__: pytest.fail("it went on"))
+    settings = IMLIClassifier(form="dnf", batch_size=None, wcnf_folder=str(tmp_path))
+    model = fit_rules(training_table(X, X[:, 0] > 0.7), settings, run).model
+    assert model.cut_short
+    assert model.rules[0].conditions[0].column == model.columns[0].name

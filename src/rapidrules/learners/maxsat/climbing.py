@@ -19,7 +19,7 @@ def climb(
     terms, unchanged, place = list(formula), 0, 0
     while unchanged < len(terms) and not run.should_stop():
         left = left_by(ground, terms[:place] + terms[place + 1 :])
-        climber, before = _Climber(ground, left, prices[place], max_length), terms[place]
+        climber, before = _Climber(ground, left, prices[place], max_length, run), terms[place]
         # An unused rule keeps the literals that it would cost to give up.
         unused = UNUSED.union(np.flatnonzero(prices[place] < 0).tolist())
         options = [unused, climber.improve(climber.grow()), climber.improve(before - UNUSED)]
@@ -38,6 +38,7 @@ class _Climber:
     left: RowSet
     prices: NDArray[np.float64]
     max_length: int
+    run: Run
 
     def value(self, term: Term) -> float:
         own, other = self.ground.weigh(cover_of(self.ground, term)[None], self.left)
@@ -46,7 +47,7 @@ class _Climber:
     def grow(self) -> Term:
         """Add the literal that best trades rows for purity, and keep the best rule on the way."""
         terms: list[Term] = [frozenset()]
-        while len(terms[-1]) < self.max_length:
+        while len(terms[-1]) < self.max_length and not self.run.should_stop():
             rows = self.left & cover_of(self.ground, terms[-1])
             (all_own,), (all_other,) = self.ground.weigh(rows[None], rows)
             if not all_own or not all_other:
@@ -62,13 +63,14 @@ class _Climber:
     def improve(self, term: Term) -> Term:
         """Add, drop or swap a literal while that pays."""
         value = self.value(term)
-        while True:
+        while not self.run.should_stop():
             shorter = [term - {literal} for literal in sorted(term)]
             bases = [*shorter, term] if len(term) < self.max_length else shorter
             best = max([*shorter, *map(self._extended, bases)], key=self.value)
             if self.value(best) <= value + NOISE * (1 + abs(value)):
                 return term
             term, value = best, self.value(best)
+        return term
 
     def _extended(self, term: Term) -> Term:
         own, other = self.ground.weigh(self.ground.passing, self.left & cover_of(self.ground, term))

@@ -4,6 +4,7 @@ It has the optimum of the slides' encoding and is far smaller: equal rows merge,
 in a best answer go, and a column's thresholds form a ladder, so a row names one rung and not each.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
@@ -29,8 +30,14 @@ class Encoding:
         return tuple(frozenset(self.literals[row].tolist()) for row in chosen)
 
 
-def encode(batch: Batch, known_cost: float, max_length: int | None = None) -> Encoding:
-    """`known_cost` is that of any answer, such as a greedy one."""
+def encode(
+    batch: Batch,
+    known_cost: float,
+    max_length: int | None = None,
+    checkpoint: Callable[[], None] = lambda: None,
+) -> Encoding:
+    """`known_cost` is that of any answer, such as a greedy one. `checkpoint` may raise, to stop the work."""
+    checkpoint()
     literals = _useful_literals(batch, known_cost)
     fails, own, worths = _merge_rows(~batch.passing[literals].T, batch.own, batch.worths)
     scale = 1 if (worths == np.rint(worths)).all() else WEIGHT_STEPS
@@ -52,6 +59,7 @@ def encode(batch: Batch, known_cost: float, max_length: int | None = None) -> En
                 wcnf.wght.append(scale)
 
     for row_entries, is_own, worth in zip(entries, own.tolist(), worths.tolist(), strict=True):
+        checkpoint()
         noise, failures = next(fresh), rungs[:, row_entries].tolist()
         wcnf.soft.append([-noise])
         wcnf.wght.append(max(1, round(worth * scale)))

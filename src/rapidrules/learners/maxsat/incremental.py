@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from rapidrules.learners.maxsat.problem import (
     n_literals,
     wrong_worth,
 )
-from rapidrules.learners.maxsat.solver import solve
+from rapidrules.learners.maxsat.solver import OutOfBudget, check_clock, solve
 from rapidrules.run import Run
 from rapidrules.settings import IMLISettings
 
@@ -135,15 +136,14 @@ class Learning:
         )
         self.n_batches += 1
         # A limit on the length slows the solver severalfold and seldom binds, so try first without.
-        for limit in (None, max_length):
-            encoding = encode(batch, batch.cost(greedy), limit)
-            if self.settings.wcnf_folder is not None:
-                self._write(encoding, Path(self.settings.wcnf_folder))
-            model = solve(encoding.wcnf, budget, self.run)
-            if model is None:
-                break
-            if max(len(term - UNUSED) for term in encoding.decode(model)) <= max_length:
-                return encoding.decode(model)
+        with suppress(OutOfBudget):
+            for limit in (None, max_length):
+                encoding = encode(batch, batch.cost(greedy), limit, lambda: check_clock(self.run))
+                if self.settings.wcnf_folder is not None:
+                    self._write(encoding, Path(self.settings.wcnf_folder))
+                formula = encoding.decode(solve(encoding.wcnf, budget, self.run))
+                if max(len(term - UNUSED) for term in formula) <= max_length:
+                    return formula
         self.n_greedy += 1
         return greedy
 
