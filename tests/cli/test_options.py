@@ -43,5 +43,5 @@ def test_an_option_is_read_by_the_type_of_its_setting(line, name, value):
 def test_a_new_learner_brings_its_options_and_only_it_takes_them(monkeypatch):
     monkeypatch.setitem(LEARNERS, "other", OtherSettings)
     assert parse("--learner other --batch-size none").batch_size is None
-    with pytest.raises(RulesError, match=r"rapid has no option --batch-size.*--learner other"):
+    with pytest.raises(RulesError, match=r"rapid has no option --batch-size.*--learner imli or other"):
         parse("--learner rapid --batch-size 5")
