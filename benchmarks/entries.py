@@ -14,6 +14,7 @@ OURS = {
     "large": ("DecisionSetClassifier", {"size": "large"}),
     "auc": ("DecisionSetClassifier", {"objective": "auc"}),
     "rapid": ("RAPIDClassifier", {}),
+    "ids": ("IDSClassifier", {}),
     "imli": ("IMLIClassifier", {}),
 }
 

@@ -15,19 +15,25 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ESTIMATORS = [
     ("DecisionSetClassifier", {}),
     ("RAPIDClassifier", {"n_trials": 10}),
+    ("RAPIDClassifier", {"n_trials": 5, "engine": "fp_tree"}),
+    ("IDSClassifier", {"n_trials": 5}),
     ("IMLIClassifier", {}),
 ]
-MINERS = ("RAPIDClassifier",)
+MINERS = ("RAPIDClassifier", "IDSClassifier")
 
 
-@pytest.fixture(params=ESTIMATORS, ids=lambda entry: entry[0])
+def _name(entry):
+    return entry[0] + "-fp_tree" * ("engine" in entry[1])
+
+
+@pytest.fixture(params=ESTIMATORS, ids=_name)
 def estimator(request):
     """Each estimator in turn, unfitted, with settings that keep it quick."""
     name, settings = request.param
     return getattr(rapidrules, name)(**settings)
 
 
-@pytest.fixture(params=[entry for entry in ESTIMATORS if entry[0] in MINERS], ids=lambda entry: entry[0])
+@pytest.fixture(params=[entry for entry in ESTIMATORS if entry[0] in MINERS], ids=_name)
 def miner(request):
     """Likewise, each estimator that mines frequent itemsets."""
     name, settings = request.param

@@ -199,7 +199,8 @@ def test_columns_named_like_the_output_are_never_overwritten(estimator):
 
 
 def test_support_exactly_at_the_minimum_is_frequent(miner):
-    X = pd.DataFrame({"x": ["p"] * 7 + ["q"] * 18 + ["r"] * 25})
+    # Support is a share of the class for RAPID, and of all rows for IDS. 'p' has 0.28 of both.
+    X = pd.DataFrame({"x": ["p"] * 7 + ["q"] * 18 + ["p"] * 7 + ["r"] * 18})
     y = ["a"] * 25 + ["b"] * 25
     at, above = (fit(miner, X, y, min_support=share).n_candidates_ for share in (0.28, 0.29))
     assert at > above

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.papers import published
 from benchmarks.papers.markdown import beside, spread
-from benchmarks.papers.models import BITSET_RAPID, IDS, RAPID, Peer, fixed, tuned
+from benchmarks.papers.models import BITSET_RAPID, IDS, POLISHED_IDS, RAPID, Peer, fixed, tuned
 from benchmarks.papers.study import FAR, Study
 from benchmarks.papers.tasks import CENSUS, MUSHROOM, TITANIC, WHOLE_MUSHROOM, Task
 from benchmarks.tables import Split
@@ -74,6 +74,8 @@ def targets(study: Study) -> Iterator[dict]:
         "IDS on Titanic, tuned: AUC": spread(ids.auc, 3),
         "The tree on Titanic: AUC": spread(tree.auc, 3),
         "IDS less the tree, seed by seed: AUC": spread(ids.auc - tree.auc, 3),
+        "Polished IDS less the tree: AUC": spread(study.runs(tuned(POLISHED_IDS), TITANIC).auc - tree.auc, 3),
+        "Polished IDS on the census, tuned: seconds": spread(study.runs(tuned(POLISHED_IDS), CENSUS).seconds),
         "IDS on mushroom, tuned: seconds": spread(study.runs(tuned(IDS), MUSHROOM).seconds),
         "IDS on the census, tuned: seconds": spread(study.runs(tuned(IDS), CENSUS).seconds),
         "The FP-tree engine on the census, fixed weights: seconds": spread(ours),

@@ -91,7 +91,8 @@ Model = Ours | Peer | Ripper
 
 RAPID = Ours("RAPIDClassifier").but(engine="fp_tree", polish=False)
 BITSET_RAPID = Ours("RAPIDClassifier").but(polish=False)
-IDS = Ours("IDSClassifier")
+IDS = Ours("IDSClassifier").but(polish=False)
+POLISHED_IDS = Ours("IDSClassifier")
 
 
 def fixed(model: Ours, support: float = 0.1) -> Ours:

@@ -13,7 +13,7 @@ from rapidrules.errors import RulesWarning
 from rapidrules.fitting import fit_rules
 from rapidrules.ruleset import RuleSet
 from rapidrules.run import Run
-from rapidrules.settings import DecisionSetSettings, IMLISettings, RAPIDSettings, Settings
+from rapidrules.settings import DecisionSetSettings, IDSSettings, IMLISettings, RAPIDSettings, Settings
 from rapidrules.tables.training import training_table
 
 
@@ -81,6 +81,13 @@ class RAPIDClassifier(RAPIDSettings, _RuleClassifier):
 
     Fitted, it has `ruleset_`, `n_candidates_`, `lambdas_` (the weights used) and `objective_terms_`
     (the terms' values for the chosen rules, before those that decide no row are dropped).
+    """
+
+
+class IDSClassifier(IDSSettings, _RuleClassifier):
+    """A decision set by IDS, RAPID's baseline: Apriori, the same objective and smooth local search.
+
+    Fitted, it has the same attributes as `RAPIDClassifier`.
     """
 
 

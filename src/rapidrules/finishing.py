@@ -9,10 +9,13 @@ from rapidrules.learners.draft import Draft
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.table import Column, Label, TrainingTable
 
+MOSTLY_ONE_CLASS = 0.8
 MIN_STORED_COPIES = 5  # models get passed around, and a rarer category may identify someone
 
 
-def finish(draft: Draft, rows: Rows, table: TrainingTable, pos_label: Label | None, learner: str) -> Model:
+def finish(
+    draft: Draft, rows: Rows, table: TrainingTable, pos_label: Label | None, learner: str, cut_short: bool
+) -> Model:
     settled, covers = draft.settle(rows)
     conjunctions = [merge_tests(draft.conjunctions[rule]) for rule in settled.kept]
     decided = rows.tally_decided(covers, rows.weights).tolist()
@@ -40,7 +43,8 @@ def finish(draft: Draft, rows: Rows, table: TrainingTable, pos_label: Label | No
         default=rules[-1],
         form=draft.policy.form(settled.outcomes),
         learner=learner,
-        notes=draft.notes if len(rules) > 1 else (*draft.notes, _why_no_rules(rows)),
+        notes=draft.notes if len(rules) > 1 else (*draft.notes, _why_no_rules(rows, learner, cut_short)),
+        cut_short=cut_short,
     )
 
 
@@ -53,9 +57,15 @@ def _with_categories(feature: CategoryFeature) -> Column:
     return replace(feature.column, known=known, rare=frozenset(feature.copies).difference(known))
 
 
-def _why_no_rules(rows: Rows) -> str:
+def _why_no_rules(rows: Rows, learner: str, cut_short: bool) -> str:
     if rows.n_classes == 1:
         return "There are no rules, because every row has the same class."
     if not rows.features:
         return "There are no rules, because every column is constant or was left out."
+    if cut_short:
+        return "There are no rules, because the search was stopped before it found any."
+    if learner != "auto" and rows.class_counts.max() > MOSTLY_ONE_CLASS * rows.class_counts.sum():
+        return (
+            "There are no rules, as none beats the commonest class. The default learner finds risk segments."
+        )
     return "There are no rules, because none was worth its conditions."

@@ -27,6 +27,7 @@ MIN_HELD_BACK = 10  # accuracy on fewer rows says nothing
 _LEARNERS = {
     "auto": "rapidrules.learners.search.decision_set:DecisionSetSearch",
     "rapid": "rapidrules.learners.submodular.rapid:RAPID",
+    "ids": "rapidrules.learners.submodular.ids:IDS",
     "imli": "rapidrules.learners.maxsat.imli:IMLI",
 }
 
@@ -64,7 +65,14 @@ def fit_and_estimate(table: TrainingTable, settings: Settings, run: Run) -> tupl
         draft = fit.learn(training, trial_run)
         estimate = _estimate(draft, training, held, table.classes)
         if not run.should_stop():
-            draft = fit.learn(fit.rows, run)
+            final = fit.learn(fit.rows, run)
+            # Stopped early, the second fit may be worse than the first.
+            accuracies = [
+                _estimate(d, fit.rows, fit.rows, table.classes).accuracy
+                for d in (draft, final)
+                if run.cut_short
+            ]
+            draft = draft if accuracies and accuracies[0] >= accuracies[1] else final
         return fit.finish(draft), estimate
 
 
@@ -83,12 +91,18 @@ class _Fit:
         return resolve_name(_LEARNERS[self.settings.learner])(self.settings, self.seed, run).learn(rows)
 
     def finish(self, draft: Draft) -> Fitted:
-        model = finish(draft, self.rows, self.table, self.pos_label, self.settings.learner)
-        return Fitted(replace(model, cut_short=self.run.cut_short), draft.attributes)
+        model = finish(
+            draft, self.rows, self.table, self.pos_label, self.settings.learner, self.run.cut_short
+        )
+        return Fitted(model, draft.attributes)
 
 
 @contextmanager
 def _start(table: TrainingTable, settings: Settings, run: Run) -> Iterator[_Fit]:
+    if table.groups is not None and not table.groups.any():
+        raise RulesError(
+            "all rows are in one group, so none can be held back to validate on: leave groups out"
+        )
     seed = secrets.randbits(32) if settings.random_state is None else int(settings.random_state)
     with on_compile(lambda: run.progress("Compiling the kernels, which only the first fit does", 0, 0)):
         run.progress("Counting the distinct rows", 0, 0)

@@ -1,6 +1,7 @@
 """Each learner's settings, declared once. The estimators and the command-line options both come from here."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -91,6 +92,8 @@ class SubmodularSettings(Settings):
     lambdas: Literal["tune"] | Sequence[float] = setting(
         "tune", "The objective's seven weights, or 'tune' to choose them on validation rows."
     )
+    n_trials: int = setting(100, "The most sets of weights that tuning tries.", low=1)
+    polish: bool = setting(True, "Improve on the published algorithm's answer by local search.")
     tie_break: Literal["f1", "precision"] = setting("f1", "Which rule wins where several fire.")
     default: Literal["majority", "minority", "uncovered"] = setting(
         "majority", "The class where no rule fires: the commonest, the rarest, or the commonest there."
@@ -110,8 +113,18 @@ class SubmodularSettings(Settings):
 class RAPIDSettings(SubmodularSettings):
     learner = "rapid"
 
-    n_trials: int = setting(100, "How many sets of weights tuning tries.", low=1)
-    polish: bool = setting(True, "Improve on the published algorithm's answer by local search.")
+    engine: Literal["bitset", "fp_tree"] = setting("bitset", "How rows are counted; fp_tree is as published.")
+    overlap_support: float | None = setting(
+        None,
+        "For fp_tree, the least share of rows whose overlap is known exactly. By default, as published.",
+        low=0,
+        high=1,
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class IDSSettings(SubmodularSettings):
+    learner = "ids"
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -138,10 +151,16 @@ class IMLISettings(Settings):
         None, "A folder to write each batch to, as a WCNF file for other solvers."
     )
 
+    def check(self) -> None:
+        super().check()
+        if not isinstance(self.wcnf_folder, str | os.PathLike | None):
+            raise RulesError(f"wcnf_folder must be a folder's path, not {self.wcnf_folder!r}")
+
 
 LEARNERS: dict[str, type[Settings]] = {
     "auto": DecisionSetSettings,
     "rapid": RAPIDSettings,
+    "ids": IDSSettings,
     "imli": IMLISettings,
 }
 """By the name that `--learner` takes. The first is the default."""

@@ -45,7 +45,7 @@ EITHER_DEFAULT_ROWS = 3_000  # up to here, a second search tries the rarer of tw
 MAX_TAUGHT_PER_ROW = 24
 MAX_VOTES = 1 << 23  # made-up rows times classes
 NOTHING_TO_TEACH = 0.01  # rules that leave this share of the loss are as good as the teacher
-SMOOTH_LABELS = 0.2  # drawn from the teacher's probabilities, labels are smooth enough for this much penalty
+SMOOTH_LABELS = 0.3  # drawn from the teacher's probabilities, labels are smooth enough for this much penalty
 DRAWN_PENALTY = 7  # in made-up rows: any less, and rules would learn the luck of the draw
 SEGMENTS_INSTEAD = (
     "No rule improved accuracy on validation rows, so these are risk segments: use their probabilities."

@@ -1,6 +1,7 @@
 """Each class's frequent itemsets, mined level by level on bitsets, within a budget."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,11 +61,23 @@ def least_frequent(min_support: float, total: int) -> int:
 
 
 def mine_by_class(
-    runs: Runs, items: list[BinTest], min_support: float, max_length: int, budget: int, run: Run
+    runs: Runs,
+    items: list[BinTest],
+    min_support: float,
+    max_length: int,
+    budget: int,
+    run: Run,
+    overall_floor: int = 0,
 ) -> Candidates:
-    """Every itemset that covers `min_support` of a class. Past `budget`, each class's best of each length."""
+    """Every itemset that covers `min_support` of a class. Past `budget`, each class's best of each length.
+
+    An itemset must also cover `overall_floor` units of all the rows.
+    """
     covers = runs.covers([(item,) for item in items])
-    miners = [_ClassMiner(runs, items, covers, label, min_support) for label in range(runs.rows.n_classes)]
+    miners = [
+        _ClassMiner(runs, items, covers, label, min_support, overall_floor)
+        for label in range(runs.rows.n_classes)
+    ]
     complete, quota = True, max(1, budget // (len(miners) * max_length))
     n_found = 0
     for length in range(max_length):
@@ -76,7 +89,11 @@ def mine_by_class(
                 for trimmed in miners if complete else [miner]:
                     trimmed.levels = [level.best(quota) for level in trimmed.levels]
                 complete = False
-    return gather([[level.members for level in miner.levels] for miner in miners], items, complete)
+    return gather(
+        [[row for level in miner.levels for row in level.members.tolist()] for miner in miners],
+        items,
+        complete,
+    )
 
 
 def can_join(left: list[BinTest], right: list[BinTest]) -> NDArray[np.bool_]:
@@ -90,21 +107,25 @@ def can_join(left: list[BinTest], right: list[BinTest]) -> NDArray[np.bool_]:
     return (feature[:, None] != other_feature) | (side[:, None] * other_side < 0)
 
 
-def gather(levels: list[list[NDArray[np.intp]]], items: list[BinTest], complete: bool) -> Candidates:
-    """From item numbers, by class and length."""
-    by_class = [
-        [tuple(items[i] for i in members) for level in found for members in level] for found in levels
-    ]
-    labels = np.repeat(np.arange(len(levels)), [len(rules) for rules in by_class])
-    return Candidates(tuple(rule for rules in by_class for rule in rules), labels, complete)
+def gather(itemsets: Sequence[Sequence[Sequence[int]]], items: list[BinTest], complete: bool) -> Candidates:
+    """From each class's itemsets, as item numbers."""
+    conjunctions = tuple(tuple(items[item] for item in itemset) for own in itemsets for itemset in own)
+    return Candidates(conjunctions, np.repeat(np.arange(len(itemsets)), list(map(len, itemsets))), complete)
 
 
 class _ClassMiner:
     def __init__(
-        self, runs: Runs, items: list[BinTest], covers: Words, label: int, min_support: float
+        self,
+        runs: Runs,
+        items: list[BinTest],
+        covers: Words,
+        label: int,
+        min_support: float,
+        overall_floor: int,
     ) -> None:
         self.runs, self.items, self.covers, self.label = runs, items, covers, label
         self.floor = least_frequent(min_support, runs.count(runs.everyone[None], label)[0])
+        self.overall_floor = overall_floor
         self.levels: list[Itemsets] = []
 
     def add_level(self, run: Run) -> int:
@@ -114,7 +135,11 @@ class _ClassMiner:
         else:
             correct = self.runs.count(self.covers, self.label)
             singles = Itemsets(np.arange(len(correct))[:, None], correct, self.runs.count(self.covers))
-            self.levels.append(singles.take(np.flatnonzero(correct >= self.floor)))
+            self.levels.append(
+                singles.take(
+                    np.flatnonzero((correct >= self.floor) & (singles.support >= self.overall_floor))
+                )
+            )
         return len(self.levels[-1])
 
     def _extend(self, parents: NDArray[np.intp], singles: NDArray[np.intp], run: Run) -> Itemsets:
@@ -123,7 +148,7 @@ class _ClassMiner:
             parent_covers &= self.covers[members]
         correct = self.runs.count_shared(parent_covers, single_covers, run, self.label)
         support = self.runs.count_shared(parent_covers, single_covers, run)
-        frequent = correct >= self.floor
+        frequent = (correct >= self.floor) & (support >= self.overall_floor)
         for members in parents.T:
             frequent &= can_join([self.items[i] for i in members], [self.items[i] for i in singles])
         parent, single = np.nonzero(frequent)

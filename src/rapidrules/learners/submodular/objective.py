@@ -30,7 +30,7 @@ class Recall(Protocol):
         """For a rule that is not selected."""
 
     def newly_covered_by(self, rules: NDArray[np.intp]) -> NDArray[np.int64]:
-        """The same, for each of many."""
+        """The same, for each of many, in rising order."""
 
     def only_covered(self, rule: int) -> int:
         """For a rule that is selected."""

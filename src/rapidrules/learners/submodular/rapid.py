@@ -6,6 +6,7 @@ from rapidrules.coverage.items import list_items
 from rapidrules.coverage.rows import Rows
 from rapidrules.coverage.runs import lay_out
 from rapidrules.learners.submodular.bitset_engine import BitsetEngine
+from rapidrules.learners.submodular.fp_engine import Database, FPTreeEngine
 from rapidrules.learners.submodular.maximisers import double_greedy, polish
 from rapidrules.learners.submodular.method import Method
 from rapidrules.learners.submodular.mining import CUT_SHARES, candidate_budget, mine_by_class
@@ -13,21 +14,22 @@ from rapidrules.learners.submodular.objective import Problem, RuleSelection, Ter
 from rapidrules.learners.submodular.tuning import Score, tune_by_tpe
 from rapidrules.settings import RAPIDSettings
 
-MAX_KICKS = 24  # each costs a climb
-
 
 class RAPID(Method[RAPIDSettings]):
     def pose(self, rows: Rows) -> Problem:
-        runs, settings = lay_out(rows), self.settings
-        candidates = mine_by_class(
-            runs,
-            list_items(rows, CUT_SHARES),
-            settings.min_support,
-            settings.max_length,
-            candidate_budget(runs),
-            self.run,
+        runs, items, settings = lay_out(rows), list_items(rows, CUT_SHARES), self.settings
+        limits = settings.min_support, settings.max_length, candidate_budget(runs)
+        if settings.engine == "bitset":
+            candidates = mine_by_class(runs, items, *limits, self.run)
+            return Problem(candidates, BitsetEngine(runs, candidates, self.run))
+        database = Database(runs, items)
+        tables = database.class_tables(*limits)
+        # FP-Growth goes depth first, so past the budget it cannot tell which itemsets are best.
+        candidates = (
+            mine_by_class(runs, items, *limits, self.run) if tables is None else database.candidates(tables)
         )
-        return Problem(candidates, BitsetEngine(runs, candidates, self.run))
+        floor = database.global_floor(settings.min_support, settings.overlap_support)
+        return Problem(candidates, FPTreeEngine(database, candidates, floor, self.run))
 
     def maximise(self, problem: Problem, weights: Terms, final: bool) -> list[int]:
         rng = np.random.default_rng(self.seed)
@@ -36,7 +38,7 @@ class RAPID(Method[RAPIDSettings]):
         rules = double_greedy(order, selection, RuleSelection(problem, weights, full=True), rng)
         if not self.settings.polish:
             return rules
-        return polish(selection, order[:MAX_KICKS] if final else (), self.run.should_stop)
+        return polish(selection, order if final else (), self.run.should_stop)
 
     def tune(self, score: Score) -> Terms:
         return tune_by_tpe(score, self.settings.n_trials, self.seed, self.run)

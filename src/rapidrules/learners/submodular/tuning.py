@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -15,12 +16,13 @@ from rapidrules.run import Run
 
 PRICE_OF_SIZE = 0.0003  # the AUC that each rule, and each condition, must earn
 CHANCE_ERRORS = 2.7  # standard errors by which the best of many trials beats 0.5 on noise, but rarely
+ASCENT_STEPS = 7
 STUDY_NAME = "rapidrules"
 
 # Only ratios matter, so recall's weight stays 1. Terms that count rules are priced in shares of the rows.
 LOWEST = Terms(1e-4, 1e-5, 1e-3, 1e-3, 1e-4, 0.1, 1.0)
 HIGHEST = Terms(1e-2, 3e-3, 2.0, 10.0, 0.1, 6.0, 1.0)
-FIRST_GUESS = Terms(4e-3, 1e-3, 0.05, 0.05, 1e-2, 1.0, 1.0)
+FIRST_GUESS = Terms(2e-3, 5e-4, 0.02, 0.3, 1e-2, 1.5, 1.0)
 
 Score = Callable[[Terms], float]
 
@@ -81,6 +83,22 @@ def tune_by_tpe(score: Score, n_trials: int, seed: int, run: Run) -> Terms:
         tried.append((score(shares), shares))
         study.tell(trial, tried[-1][0])
     return max(tried, key=lambda pair: pair[0])[1] if tried else FIRST_GUESS
+
+
+def tune_by_coordinate_ascent(score: Score, n_trials: int, run: Run) -> Terms:
+    """Try a few values of one weight at a time, and keep the best, until a round changes nothing."""
+    scored = cache(score)
+    best, start = FIRST_GUESS, None
+    while best != start:
+        start = best
+        for name, low, high in zip(Terms._fields, LOWEST, HIGHEST, strict=True):
+            for value in np.geomspace(low, high, ASCENT_STEPS).tolist():
+                done = scored.cache_info().currsize
+                if done >= n_trials or run.should_stop():
+                    return best
+                run.progress("Tuning the weights", done, n_trials)
+                best = max(best, best._replace(**{name: value}), key=scored)
+    return best
 
 
 def _is_not_about_our_study(record: logging.LogRecord) -> bool:
