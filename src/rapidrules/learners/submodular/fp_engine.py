@@ -23,7 +23,7 @@ from rapidrules.learners.submodular.mining import Candidates, can_join, gather, 
 from rapidrules.run import Run
 
 MAX_CELLS = 50_000_000  # distinct rows times items: a tree may need a node of 32 bytes for half of these
-MAX_GLOBAL_ITEMSETS = 200_000
+MAX_GLOBAL_ITEMSETS = 20_000
 
 
 class Database:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from rapidrules.coverage.compiled import kernel
 
 ROOT, END = 0, -1
-MAX_GROWN_CELLS = 30_000_000  # of pattern bases: the work after which FP-Growth gives up
-TREE_CELLS = 500  # what one more conditional tree costs, however small
+MAX_GROWN_CELLS = 20_000_000  # of pattern bases: the work after which FP-Growth gives up
+TREE_CELLS = 3000  # what one more conditional tree costs, however small
 
 Nodes = NDArray[np.int32]
 Counts = NDArray[np.int64]
