@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedKFold
 
 ONE_FOLD_FROM_ROWS = 12_000  # a fifth of this many rows is test set enough
 SUFFIXES = (".csv", ".csv.gz", ".parquet")
@@ -71,8 +71,8 @@ def choose_tables(folder: Path, groups: list[str] | None, names: list[str] | Non
     return {name: table for name, table in tables.items() if table.group != "regression"}
 
 
-def folds(X: pd.DataFrame, y: pd.Series) -> Iterator[Split]:
-    """Five stratified folds, or only the first of them for a big table."""
-    every = StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
+def folds(X: pd.DataFrame, y: pd.Series, stratified: bool = True) -> Iterator[Split]:
+    """Five folds, or only the first of them for a big table."""
+    every = (StratifiedKFold if stratified else KFold)(5, shuffle=True, random_state=0).split(X, y)
     for train, test in islice(every, 1 if len(y) >= ONE_FOLD_FROM_ROWS else None):
         yield Split(X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test])

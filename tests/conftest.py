@@ -16,7 +16,7 @@ ESTIMATORS = [
     ("DecisionSetClassifier", {}),
     ("RAPIDClassifier", {"n_trials": 10}),
     ("RAPIDClassifier", {"n_trials": 5, "engine": "fp_tree"}),
-    ("IDSClassifier", {"n_trials": 5}),
+    ("IDSClassifier", {"n_trials": 5, "min_support": 0.03}),
     ("IMLIClassifier", {}),
 ]
 MINERS = ("RAPIDClassifier", "IDSClassifier")

@@ -4,6 +4,8 @@ import pytest
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
+from rapidrules import DecisionSetRegressor
+
 
 @pytest.mark.filterwarnings("ignore::rapidrules.RulesWarning")
 def test_every_scikit_learn_check_runs_and_passes(estimator):
@@ -15,6 +17,12 @@ def test_every_scikit_learn_check_runs_and_passes(estimator):
     ]
     assert not not_passed, "\n".join(not_passed)
     assert "check_sample_weight_equivalence_on_dense_data" in {result["check_name"] for result in results}
+
+
+@pytest.mark.filterwarnings("ignore::rapidrules.RulesWarning")
+def test_the_regressor_passes_them_too():
+    test_every_scikit_learn_check_runs_and_passes(DecisionSetRegressor())
+    test_no_tag_turns_a_check_off(DecisionSetRegressor())
 
 
 def test_no_tag_turns_a_check_off(estimator):

@@ -1,6 +1,7 @@
 """scikit-learn's trees: one alone, one tuned and read as rules, and boosting."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -48,17 +49,21 @@ def run_boosting(split: Split) -> Outcome:
 
 def size(tree: DecisionTreeClassifier) -> tuple[int, int]:
     """A rule for each leaf, but for the class with the most conditions, which becomes the default."""
-    nodes = tree.tree_
     rules, conditions = Counter(), Counter()
-    waiting = [(0, ())]
+    for value, length in leaves(tree):
+        rules[np.argmax(value)] += 1
+        conditions[np.argmax(value)] += length
+    [(default, _)] = conditions.most_common(1)
+    return rules.total() - rules[default], conditions.total() - conditions[default]
+
+
+def leaves(tree) -> Iterator[tuple[np.ndarray, int]]:
+    """Each leaf's value, and the conditions on its path."""
+    nodes, waiting = tree.tree_, [(0, ())]
     while waiting:
         node, bounds = waiting.pop()
         if nodes.children_left[node] < 0:
-            outcome = np.argmax(nodes.value[node])
-            rules[outcome] += 1
-            conditions[outcome] += len(set(bounds))  # a tighter bound replaces a looser one
+            yield nodes.value[node], len(set(bounds))  # a tighter bound replaces a looser one
         else:
             for side, children in enumerate((nodes.children_left, nodes.children_right)):
                 waiting.append((children[node], (*bounds, (nodes.feature[node], side))))
-    [(default, _)] = conditions.most_common(1)
-    return rules.total() - rules[default], conditions.total() - conditions[default]

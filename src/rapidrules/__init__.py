@@ -5,13 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rapidrules.errors import RulesError, RulesWarning
-    from rapidrules.estimators import DecisionSetClassifier, IDSClassifier, IMLIClassifier, RAPIDClassifier
+    from rapidrules.estimators import (
+        DecisionSetClassifier,
+        DecisionSetRegressor,
+        IDSClassifier,
+        IMLIClassifier,
+        RAPIDClassifier,
+    )
     from rapidrules.rules.model import Rule
     from rapidrules.ruleset import RuleSet
     from rapidrules.tables.files import read_table
 
 __all__ = [
     "DecisionSetClassifier",
+    "DecisionSetRegressor",
     "IDSClassifier",
     "IMLIClassifier",
     "RAPIDClassifier",

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,11 +13,18 @@ from rapidrules.errors import RulesWarning
 from rapidrules.fitting import fit_rules
 from rapidrules.ruleset import RuleSet
 from rapidrules.run import Run
-from rapidrules.settings import DecisionSetSettings, IDSSettings, IMLISettings, RAPIDSettings, Settings
+from rapidrules.settings import (
+    DecisionSetSettings,
+    IDSSettings,
+    IMLISettings,
+    RAPIDSettings,
+    SearchSettings,
+    Settings,
+)
 from rapidrules.tables.training import training_table
 
 
-class _RuleClassifier(Settings, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from a pandas, Polars or Arrow table or a NumPy array, raw.
 
@@ -34,6 +41,7 @@ class _RuleClassifier(Settings, ClassifierMixin, BaseEstimator):  # type: ignore
             categorical=self.categorical,
             ignore=self.ignore,
             threads=run.threads,
+            task="regression" if isinstance(self, RegressorMixin) else "classification",
         )
         if len(getattr(y, "shape", ())) == 2:
             message = "A column-vector y was passed when a 1d array was expected. It was flattened."
@@ -42,7 +50,8 @@ class _RuleClassifier(Settings, ClassifierMixin, BaseEstimator):  # type: ignore
             warnings.warn(note, RulesWarning, stacklevel=2)
         fitted = fit_rules(table, self, run)
         self.ruleset_ = RuleSet(fitted.model)
-        self.classes_ = np.array(table.classes)
+        if table.classes:
+            self.classes_ = np.array(table.classes)
         self.n_features_in_ = len(table.columns)
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "columns"):
@@ -54,11 +63,6 @@ class _RuleClassifier(Settings, ClassifierMixin, BaseEstimator):  # type: ignore
         deciding = self._deciding_rules(X)
         return self.ruleset_.outcomes[deciding]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """One column for each of `classes_`."""
-        deciding = self._deciding_rules(X)
-        return self.ruleset_.probabilities[deciding]
-
     def _deciding_rules(self, X: Any) -> NDArray[np.integer]:
         check_is_fitted(self)
         return self.ruleset_.deciding_rules(X, name=type(self).__name__)
@@ -69,8 +73,22 @@ class _RuleClassifier(Settings, ClassifierMixin, BaseEstimator):  # type: ignore
         return tags
 
 
+class _RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """One column for each of `classes_`."""
+        deciding = self._deciding_rules(X)
+        return self.ruleset_.probabilities[deciding]
+
+
 class DecisionSetClassifier(DecisionSetSettings, _RuleClassifier):
     """The default learner: it searches directly for the most accurate small decision set.
+
+    It chooses its own size by validation. Fitted, it has `ruleset_`.
+    """
+
+
+class DecisionSetRegressor(SearchSettings, RegressorMixin, _RuleEstimator):  # type: ignore[misc]
+    """The default learner under squared error: a decision list whose rules each predict a mean.
 
     It chooses its own size by validation. Fitted, it has `ruleset_`.
     """

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
-
 from rapidrules.coverage.compiled import on_compile
 from rapidrules.coverage.rows import Rows, collect_rows
 from rapidrules.errors import RulesError
+from rapidrules.estimating import Estimate, NumberEstimate, estimate
 from rapidrules.finishing import finish
 from rapidrules.learners.draft import Draft
 from rapidrules.rules.model import Model
@@ -39,23 +38,14 @@ class Fitted:
     """What the learner has to show beside the model, by name."""
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """How a fit did on rows that it never saw."""
-
-    n_rows: float
-    accuracy: float
-    baseline: float
-    """The accuracy of always giving the commonest class of the rows that it did see."""
-    recall: dict[Label, float]
-
-
 def fit_rules(table: TrainingTable, settings: Settings, run: Run) -> Fitted:
     with _start(table, settings, run) as fit:
         return fit.finish(fit.learn(fit.rows, run))
 
 
-def fit_and_estimate(table: TrainingTable, settings: Settings, run: Run) -> tuple[Fitted, Estimate | None]:
+def fit_and_estimate(
+    table: TrainingTable, settings: Settings, run: Run
+) -> tuple[Fitted, Estimate | NumberEstimate | None]:
     """Fit without some rows and measure on them, then fit on all. Each fit gets half of a time limit."""
     with _start(table, settings, run) as fit:
         training, held = next(fit.rows.folds(HELD_BACK_ONE_IN, fit.seed))
@@ -63,17 +53,15 @@ def fit_and_estimate(table: TrainingTable, settings: Settings, run: Run) -> tupl
             return fit.finish(fit.learn(fit.rows, run)), None
         trial_run = replace(run, deadline=(time.monotonic() + run.deadline) / 2)
         draft = fit.learn(training, trial_run)
-        estimate = _estimate(draft, training, held, table.classes)
+        measured = estimate(draft, training, held, table.classes)
         if not run.should_stop():
             final = fit.learn(fit.rows, run)
             # Stopped early, the second fit may be worse than the first.
-            accuracies = [
-                _estimate(d, fit.rows, fit.rows, table.classes).accuracy
-                for d in (draft, final)
-                if run.cut_short
+            scores = [
+                estimate(d, fit.rows, fit.rows, table.classes).score for d in (draft, final) if run.cut_short
             ]
-            draft = draft if accuracies and accuracies[0] >= accuracies[1] else final
-        return fit.finish(draft), estimate
+            draft = draft if scores and scores[0] >= scores[1] else final
+        return fit.finish(draft), measured
 
 
 @dataclass(frozen=True)
@@ -107,7 +95,7 @@ def _start(table: TrainingTable, settings: Settings, run: Run) -> Iterator[_Fit]
     with on_compile(lambda: run.progress("Compiling the kernels, which only the first fit does", 0, 0)):
         run.progress("Counting the distinct rows", 0, 0)
         rows = collect_rows(table, seed, run)
-        pos_label = _positive_class(settings.pos_label, table.classes, rows)
+        pos_label = _positive_class(getattr(settings, "pos_label", None), table.classes, rows)
         if pos_label is not None:
             rows = replace(rows, positive=table.classes.index(pos_label))
         yield _Fit(table, settings, run, seed, rows, pos_label)
@@ -122,16 +110,3 @@ def _positive_class(wanted: Any, classes: tuple[Label, ...], rows: Rows) -> Labe
         if label == wanted or str(label) == str(wanted):
             return label if len(classes) == 2 else None
     raise RulesError(f"pos_label {wanted!r} is not a class: choose {' or '.join(map(repr, classes))}")
-
-
-def _estimate(draft: Draft, training: Rows, held: Rows, classes: tuple[Label, ...]) -> Estimate:
-    settled, _ = draft.settle(training)
-    tally = draft.tally_new_rows(settled, held)
-    right = np.bincount(settled.outcomes, tally[np.arange(len(tally)), settled.outcomes], len(classes))
-    totals = held.class_counts
-    return Estimate(
-        n_rows=float(held.weights.sum()),
-        accuracy=float(right.sum() / totals.sum()),
-        baseline=float(totals[training.class_counts.argmax()] / totals.sum()),
-        recall={label: float(right[c] / totals[c]) for c, label in enumerate(classes) if totals[c]},
-    )

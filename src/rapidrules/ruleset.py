@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.errors import RulesError
 from rapidrules.formats import stored, text
-from rapidrules.rules import evaluation, predicting
+from rapidrules.rules import evaluation, predicting, regression
 from rapidrules.rules.evaluation import Evaluation
 from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.regression import RegressionEvaluation
 from rapidrules.rules.table import Categories, Label
 from rapidrules.tables.output import to_frame
 from rapidrules.tables.scoring import labelled_table, scoring_table
@@ -59,11 +61,15 @@ class RuleSet:
     @cached_property
     def outcomes(self) -> NDArray[Any]:
         """The label of each rule, then of the default."""
+        if not self.classes:
+            return _read_only(np.array([rule.outcome for rule in (*self.rules, self.default)], np.float64))
         return _read_only(_label_array(self.classes)[predicting.outcome_indices(self.model)])
 
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:
         """A row for each rule, then for the default, and a column for each of `classes`."""
+        if not self.classes:
+            raise RulesError("these rules predict numbers, so they have no probabilities: use predict")
         return _read_only(predicting.class_probabilities(self.model))
 
     def deciding_rules(self, X: Any, *, name: str = "the model", threads: int = 1) -> NDArray[np.intp]:
@@ -78,13 +84,19 @@ class RuleSet:
         return self.probabilities.take(self.deciding_rules(X), axis=0)
 
     def decisions(self, deciding: NDArray[np.intp]) -> dict[str, Any]:
-        """The columns `prediction`, `probability` and `rule`, for the result of `deciding_rules`."""
+        """The columns `prediction`, `probability` or `spread`, and `rule`, from `deciding_rules`."""
         is_text = self.outcomes.dtype.kind == "U"  # as codes, text is handled once a rule and not once a row
+        if self.classes:
+            certainty = {"probability": predicting.reported_probabilities(self.model).take(deciding)}
+        else:
+            certainty = {
+                "spread": np.array([rule.spread for rule in (*self.rules, self.default)]).take(deciding)
+            }
         return {
             "prediction": _text_column(self.outcomes.tolist(), deciding)
             if is_text
             else self.outcomes[deciding],
-            "probability": predicting.reported_probabilities(self.model).take(deciding),
+            **certainty,
             "rule": (deciding + 1) % (len(self.rules) + 1),
         }
 
@@ -92,6 +104,7 @@ class RuleSet:
         """A frame with a row for each row of `X`: prediction, probability, rule, reason and also_fired.
 
         The probability is that of `pos_label` with two classes, and of the prediction with more.
+        For a numeric target, the rule's `spread` takes its place.
         Rules are numbered from 1, and the default is 0.
         """
         patterns, pattern_of_row = predicting.firing_patterns(self.model, scoring_table(X, self.model))
@@ -104,10 +117,11 @@ class RuleSet:
         }
         return to_frame(self.decisions(deciding) | words, like=X)
 
-    def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Evaluation:
+    def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Evaluation | RegressionEvaluation:
         """`y` and `sample_weight` are values or column names. By default `y` is the training target."""
         table, labels, weights = labelled_table(X, y, self.model, sample_weight=sample_weight)
-        return evaluation.evaluate(self.model, table, labels, weights, text.reasons(self.model))
+        evaluate = evaluation.evaluate if self.classes else regression.evaluate
+        return evaluate(self.model, table, labels, weights, text.reasons(self.model))
 
     def to_frame(self) -> Any:
         """A row for each rule, then for the default, with its statistics from training."""
@@ -116,11 +130,15 @@ class RuleSet:
         statistics = ("n_conditions", "support", "precision", "decided", "decided_precision")
         return to_frame(
             {
-                "rule": decisions["rule"],
+                "rule": decisions.pop("rule"),
                 "conditions": text.reasons(self.model),
-                "outcome": decisions["prediction"],
-                "probability": decisions["probability"],
-                **{name: [getattr(rule, name) for rule in rules] for name in statistics},
+                "outcome": decisions.pop("prediction"),
+                **decisions,
+                **{
+                    name: [getattr(rule, name) for rule in rules]
+                    for name in statistics
+                    if getattr(self.default, name) is not None
+                },
             }
         )
 

@@ -26,7 +26,6 @@ class Settings:
     max_length: int = setting(3, "The most conditions in one rule.", low=1, high=32)
     categorical: Sequence[str] | None = setting(None, "Columns whose numbers are codes, not amounts.")
     ignore: Sequence[str] | None = setting(None, "Columns that no rule may use.")
-    pos_label: Any = setting(None, "The class of interest, of two. By default the rarer.")
     time_limit: float | None = setting(None, "Seconds after which the best model so far is kept.", low=0)
     n_jobs: int | None = setting(None, "Threads. By default, and with -1, one for each core.", low=ANY)
     random_state: int | None = setting(0, "The seed. The same seed gives the same rules.", low=0)
@@ -68,12 +67,16 @@ def _check_number(name: str, value: Any, whole: bool, limits: Any) -> None:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class DecisionSetSettings(Settings):
+class ClassifierSettings(Settings):
+    pos_label: Any = setting(None, "The class of interest, of two. By default the rarer.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SearchSettings(Settings):
+    """The default learner's, for classes and numbers alike."""
+
     learner = "auto"
 
-    objective: Literal["accuracy", "auc"] = setting(
-        "accuracy", "What the rules are for: naming the class, or ranking rows by risk (auc)."
-    )
     size: Literal["small", "medium", "large"] = setting(
         "medium", "Shifts the trade of accuracy against size."
     )
@@ -83,7 +86,14 @@ class DecisionSetSettings(Settings):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SubmodularSettings(Settings):
+class DecisionSetSettings(SearchSettings, ClassifierSettings):
+    objective: Literal["accuracy", "auc"] = setting(
+        "accuracy", "What the rules are for: naming the class, or ranking rows by risk (auc)."
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SubmodularSettings(ClassifierSettings):
     """What the learners of the seven-term objective share."""
 
     min_support: float = setting(
@@ -128,7 +138,7 @@ class IDSSettings(SubmodularSettings):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class IMLISettings(Settings):
+class IMLISettings(ClassifierSettings):
     learner = "imli"
 
     form: Literal["auto", "dnf", "cnf", "list"] = setting(

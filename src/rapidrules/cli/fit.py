@@ -1,7 +1,7 @@
 """The `fit` command."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -11,7 +11,7 @@ from rapidrules.cli.terminal import say, showing_progress, stopping_gently
 from rapidrules.errors import RulesError
 
 if TYPE_CHECKING:
-    from rapidrules.fitting import Estimate
+    from rapidrules.estimating import Estimate, NumberEstimate
     from rapidrules.rules.model import Model
     from rapidrules.rules.table import TrainingTable
 
@@ -33,11 +33,19 @@ def fit(
             metavar="COLUMN", help="A column, such as a patient, whose equal rows are held back together."
         ),
     ] = None,
+    task: Annotated[
+        Literal["classification", "regression"] | None,
+        Parameter(help="By default, regression if the target has fractions or over 30 different numbers."),
+    ] = None,
     encoding: Encoding = "utf-8",
     **options: Any,
 ) -> None:
     """Learn rules from a table, print them, and say how well they do on held-back rows."""
     settings = settings_from(options)
+    for_classes = [f"--{name.replace('_', '-')}" for name in ("pos_label", "objective") if options.get(name)]
+    for_classes += [f"--learner {settings.learner}"] * (settings.learner != "auto")
+    if for_classes and task == "regression":
+        raise RulesError(f"{for_classes[0]} is for classes: leave it out to predict numbers")
     if out == "-":
         raise RulesError("--out needs a file name: standard output takes the printed rules")
     check_out(out, data)
@@ -55,8 +63,11 @@ def fit(
         categorical=settings.categorical,
         ignore=settings.ignore,
         threads=count_threads(settings.n_jobs),
+        task="classification" if for_classes else task,
     )
     _describe(table)
+    if task is None and not table.classes:
+        say("The target holds amounts, so this is regression. For classes, give --task classification.")
 
     run = Run.start(settings.n_jobs, settings.time_limit)
     with stopping_gently(run.interrupted), showing_progress() as run.progress:
@@ -81,12 +92,14 @@ def _describe(table: "TrainingTable") -> None:
     columns = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()) or "none"
     weight = "" if table.weights is None else f", weighted as {rows_text(float(table.weights.sum()))}"
     classes = "1 class" if len(table.classes) == 1 else f"{len(table.classes):,} classes"
-    say(f"Read {rows_text(len(table.labels))}{weight}, in {classes}. Columns: {columns}.")
+    target = f"in {classes}" if table.classes else "with a numeric target"
+    say(f"Read {rows_text(len(table.labels))}{weight}, {target}. Columns: {columns}.")
     for note in table.notes:
         say(f"warning: {note}")
 
 
-def _report(estimate: "Estimate | None", model: "Model") -> None:
+def _report(estimate: "Estimate | NumberEstimate | None", model: "Model") -> None:
+    from rapidrules.estimating import NumberEstimate
     from rapidrules.formats.literals import label_text
     from rapidrules.formats.text import rows_text
     from rapidrules.rules.evaluation import share_text
@@ -94,6 +107,13 @@ def _report(estimate: "Estimate | None", model: "Model") -> None:
     if estimate is None:
         cause = "the fit was cut short" if model.cut_short else "there are too few different rows"
         say(f"No held-back accuracy: {cause}. The figures above are from training, so optimistic.")
+        return
+    if isinstance(estimate, NumberEstimate):
+        say(
+            f"Held-back R2: {estimate.r2:.3f} on {rows_text(estimate.n_rows)}, "
+            f"with an RMSE of {estimate.rmse:.4g}"
+            f" (always-mean baseline: {estimate.baseline_rmse:.4g})."
+        )
         return
     say(
         f"Held-back accuracy: {share_text(estimate.accuracy, 1)} on {rows_text(estimate.n_rows)}"

@@ -36,7 +36,8 @@ def predict(
     deciding = rules.deciding_rules(read_raw(data, encoding=encoding), threads=count_threads(None))
     write_table(rules.decisions(deciding), out)
     whose = "the predicted class" if rules.pos_label is None else label_text(rules.pos_label)
-    say(f"The probability is that of {whose}.")
+    if rules.classes:
+        say(f"The probability is that of {whose}.")
 
 
 def evaluate(

@@ -16,6 +16,10 @@ def to_words(mask: NDArray[np.bool_]) -> Words:
     return words
 
 
+def members(cover: Words) -> NDArray[np.intp]:
+    return np.flatnonzero(np.unpackbits(cover.view(np.uint8), bitorder="little").view(bool))
+
+
 @subkernel
 def keep_passing(cover: Words, bins: Bins, test: NDArray[np.int32]) -> None:
     """Clear the rows of `cover` that fail a packed test. `bins` is (features, 64 * words)."""

@@ -34,12 +34,20 @@ def find_distinct_rows(table: TrainingTable, seed: int, run: Run) -> DistinctRow
     labels = read_only(table.labels)
     keys = hashes.copy()
     _mix_codes(keys, labels, _hash_texts(tuple(map(str, range(len(table.classes))))))
+    if table.amounts is not None:
+        _mix_numbers(keys, read_only(np.ascontiguousarray(table.amounts)))
     if table.groups is not None:
         _mix_numbers(keys, read_only(table.groups.astype(np.float64)))
     numbers, sources = number_distinct(keys)
     copies = np.bincount(numbers)
     weights = (copies if table.weights is None else np.bincount(numbers, table.weights)).astype(np.float64)
-    order = np.argsort(labels[sources].astype(np.uint64) << np.uint64(52) | keys[sources] >> np.uint64(12))
+    if table.amounts is None:
+        order = np.argsort(
+            labels[sources].astype(np.uint64) << np.uint64(52) | keys[sources] >> np.uint64(12)
+        )
+    else:  # by no hash of the amounts, so that scaling them changes nothing
+        groups = labels if table.groups is None else table.groups
+        order = np.lexsort((groups[sources], table.amounts[sources], hashes[sources]))
     sources = sources[order]
     if table.groups is None:
         family_keys = hashes[sources]

@@ -11,6 +11,7 @@ from rapidrules.coverage.bin_tests import Conjunction, pack
 from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, tally_covers, to_words
 from rapidrules.coverage.distinct import DistinctRows, find_distinct_rows
 from rapidrules.coverage.features import Bins, Feature, bin_column, tally_bins
+from rapidrules.coverage.levels import Amounts, to_levels
 from rapidrules.coverage.weights import to_counts
 from rapidrules.rules.table import TrainingTable
 from rapidrules.run import Run, map_in_threads
@@ -24,7 +25,7 @@ TRUTH_TABLE_REPEATS = 16  # enough for every fold to have every row
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Sorted by label, and shuffled within a label."""
+    """Sorted by class and shuffled within it or, with a numeric target, only shuffled."""
 
     features: tuple[Feature, ...]
     bins: Bins
@@ -42,6 +43,8 @@ class Rows:
     """The count of one observation. Copying a row adds weight, but no evidence."""
     positive: int = 0
     """The class of interest, of two."""
+    amounts: Amounts | None = None
+    """A numeric target, of which the labels are levels."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -88,6 +91,7 @@ class Rows:
             weights=self.weights[positions] * (counts / self.counts[positions]),
             counts=counts,
             families=self.families[positions],
+            amounts=self.amounts and replace(self.amounts, exact=self.amounts.exact[positions]),
         )
 
     def recounted(self, counts: NDArray[np.float64]) -> "Rows":
@@ -126,11 +130,14 @@ def collect_rows(table: TrainingTable, seed: int, run: Run) -> Rows:
     threads = run.threads if n_rows >= MIN_THREADED_ROWS else 1
     features = tuple(map_in_threads(bin_feature, range(len(columns)), threads))
     counts = to_counts(distinct.weights)
+    labels, amounts = table.labels[distinct.sources], None
+    if table.amounts is not None:
+        labels, amounts = to_levels(table.amounts[distinct.sources], counts)
     return Rows(
         features,
         bins,
-        table.labels[distinct.sources],
-        len(table.classes),
+        labels,
+        len(table.classes if amounts is None else amounts.levels),
         distinct.weights,
         counts,
         distinct.families,
@@ -139,6 +146,7 @@ def collect_rows(table: TrainingTable, seed: int, run: Run) -> Rows:
             if table.groups is None
             else (False, float(np.median(counts)))
         ),
+        amounts=amounts,
     )
 
 

@@ -24,6 +24,8 @@ def faults(model: Model) -> Iterator[str]:
     for column in model.columns:
         if not all(_suits(value, column.kind) for value in column.known):
             yield f"column {column.name!r} has a known value that is not of its kind"
+    if not model.classes and model.form != "list":
+        yield "a model with no classes is not a list"
     if model.form == "cnf" and len({rule.outcome for rule in model.rules}) != 1:
         yield "a CNF's rules do not all have one outcome"
     if model.default.conditions:
@@ -34,13 +36,18 @@ def faults(model: Model) -> Iterator[str]:
 
 
 def _rule_faults(rule: Rule, model: Model, kinds: Mapping[str, Kind | None]) -> Iterator[str]:
-    if not _is_class(rule.outcome, model):
+    if model.classes and not _is_class(rule.outcome, model):
         yield f"has the outcome {rule.outcome!r}, which is not a class"
+    if not model.classes and not (isinstance(rule.outcome, float) and math.isfinite(rule.outcome)):
+        yield f"has the outcome {rule.outcome!r}, which is not a finite number, and there are no classes"
     if len(rule.probabilities) != len(model.classes):
         yield "does not have one probability for each class"
-    if not abs(sum(rule.probabilities) - 1) <= _SUM_TOLERANCE:
+    if model.classes and not abs(sum(rule.probabilities) - 1) <= _SUM_TOLERANCE:
         yield "has probabilities that do not add up to 1"
-    if not all(map(math.isfinite, (rule.support, rule.precision, rule.decided, rule.decided_precision))):
+    of_outcome = (rule.precision, rule.decided_precision) if model.classes else (rule.spread,)
+    if not all(
+        value is not None and math.isfinite(value) for value in (rule.support, rule.decided, *of_outcome)
+    ):
         yield "has a statistic that is not a finite number"
     for condition in rule.conditions:
         yield from _condition_faults(condition, kinds.get(condition.column))

@@ -51,10 +51,11 @@ class StoredRule(_Part):
     conditions: tuple[StoredCondition, ...]
     outcome: Label
     support: Count
-    precision: Share
+    precision: Share | None
     decided: Count
-    decided_precision: Share
+    decided_precision: Share | None
     probabilities: tuple[Share, ...]
+    spread: Count | None = None
 
 
 class StoredColumn(_Part):
@@ -69,7 +70,7 @@ class StoredModel(_Part):
     learner: str
     form: Form
     target: str | None
-    classes: Annotated[tuple[Label, ...], Meta(min_length=1)]
+    classes: tuple[Label, ...]
     pos_label: Label | None
     rules: tuple[StoredRule, ...]
     default: StoredRule

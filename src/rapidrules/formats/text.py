@@ -51,11 +51,11 @@ def _cnf_lines(model: Model) -> tuple[list[str], list[str]]:
         f"{'and' if index else 'if '} {_clause_text(rule)}" for index, rule in enumerate(model.rules)
     ]
     comments = [
-        f"false of {rows_text(rule.support)}, {share_text(rule.precision)} of them {other}"
+        f"false of {rows_text(rule.support)}, {share_text(rule.precision or 0)} of them {other}"
         for rule in model.rules
     ]
     failing = sum(rule.decided for rule in model.rules)
-    right = sum(rule.decided * rule.decided_precision for rule in model.rules)
+    right = sum(rule.decided * (rule.decided_precision or 0) for rule in model.rules)
     statements += [f"then {label_text(model.default.outcome)}", f"otherwise {other}"]
     comments += [_statistics(model.default, decided=True), _share_right(failing, right / (failing or 1))]
     return statements, comments
@@ -103,13 +103,15 @@ def rows_text(count: float) -> str:
 
 
 def _statistics(rule: Rule, *, decided: bool) -> str:
+    if rule.spread is not None:
+        return f"{rows_text(rule.decided)}, spread {number_text(float(f'{rule.spread:.3g}'))}"
     return _share_right(
         *((rule.decided, rule.decided_precision) if decided else (rule.support, rule.precision))
     )
 
 
-def _share_right(count: float, right: float) -> str:
-    return f"{rows_text(count)}, {share_text(right)} right" if count else rows_text(count)
+def _share_right(count: float, right: float | None) -> str:
+    return f"{rows_text(count)}, {share_text(right or 0)} right" if count else rows_text(count)
 
 
 def _padded(lines: Sequence[str]) -> list[str]:

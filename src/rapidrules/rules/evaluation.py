@@ -31,9 +31,29 @@ class RuleEvaluation:
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
-    """Read it by attribute or by key. Counts are sums of weights."""
+class Figures:
+    """Read them by attribute or by key. Counts are sums of weights."""
 
+    def keys(self) -> list[str]:
+        return [declared.name for declared in fields(self)]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.keys()
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return getattr(self, key)
+
+    def __repr__(self) -> str:
+        figures = [(key, _figure(key, self[key])) for key in self.keys() if key != "by_rule"]
+        header = [declared.name for declared in fields(self["by_rule"][0])]
+        by_rule = [[_figure(key, getattr(rule, key)) for key in header] for rule in self["by_rule"]]
+        return f"{_aligned(figures)}\n\n{_aligned([header, *by_rule])}"
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Figures):
     n_rows: float
     accuracy: float
     baseline: float
@@ -52,23 +72,6 @@ class Evaluation:
     n_conditions: int
     by_rule: tuple[RuleEvaluation, ...]
     """In order of priority, with the default last."""
-
-    def keys(self) -> list[str]:
-        return [declared.name for declared in fields(self)]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self.keys()
-
-    def __getitem__(self, key: str) -> Any:
-        if key not in self:
-            raise KeyError(key)
-        return getattr(self, key)
-
-    def __repr__(self) -> str:
-        figures = [(key, _figure(key, self[key])) for key in self.keys() if key != "by_rule"]
-        header = [declared.name for declared in fields(RuleEvaluation)]
-        by_rule = [[_figure(key, getattr(rule, key)) for key in header] for rule in self.by_rule]
-        return f"{_aligned(figures)}\n\n{_aligned([header, *by_rule])}"
 
 
 def count_text(count: float) -> str:
@@ -91,6 +94,8 @@ def _figure(key: str, value: Any) -> str:
         return count_text(value)
     if key == "outcome":
         return repr(value)
+    if key in ("rmse", "mae", "baseline_rmse", "mean", "spread") and not math.isnan(value):
+        return f"{value:.6g}"
     if isinstance(value, float):
         return "-" if math.isnan(value) else f"{value:.4f}"
     return str(value)
@@ -137,10 +142,8 @@ def evaluate(
 
     `reasons` put each rule, then the default, into words for the table by rule.
     """
-    covered, decided, overlap = _count(model, table, labels, weights)
+    covered, decided, overlap = count_rows(model, table, labels, weights)
     total = float(decided.sum())
-    if total == 0:
-        raise RulesError("there are no rows to evaluate: give some that have a label and a weight above zero")
     n_rules, outcomes = len(model.rules), outcome_indices(model)
     confusion = np.zeros((len(model.classes) + 1,) * 2)  # predicted x actual
     np.add.at(confusion, outcomes, decided)
@@ -157,22 +160,30 @@ def evaluate(
         for index, outcome in enumerate(outcomes.tolist())
     )
     return Evaluation(
-        n_rows=total,
         accuracy=float(confusion.trace()) / total,
         baseline=float(decided.sum(axis=0)[:-1].max()) / total,
         auc=auc_from_tally(decided, class_probabilities(model)),
         f1=_f1(confusion, model),
-        fraction_overlap=overlap / total / max(math.comb(n_rules, 2), 1),
-        fraction_uncovered=by_rule[-1].decided / total,
-        mean_rule_length=model.n_conditions / max(n_rules, 1),
-        n_rules=n_rules,
         fraction_classes=len(set(outcomes[:-1].tolist())) / len(model.classes),
-        n_conditions=model.n_conditions,
         by_rule=by_rule,
+        **readability(model, decided, overlap),
     )
 
 
-def _count(
+def readability(model: Model, decided: Floats, overlap: float) -> dict[str, Any]:
+    """The figures that need no labels, from what `count_rows` gives."""
+    total, n_rules = float(decided.sum()), len(model.rules)
+    return {
+        "n_rows": total,
+        "fraction_overlap": overlap / total / max(math.comb(n_rules, 2), 1),
+        "fraction_uncovered": float(decided[-1].sum()) / total,
+        "mean_rule_length": model.n_conditions / max(n_rules, 1),
+        "n_rules": n_rules,
+        "n_conditions": model.n_conditions,
+    }
+
+
+def count_rows(
     model: Model, table: Table, labels: NDArray[np.integer[Any]], weights: Floats | None
 ) -> tuple[Floats, Floats, float]:
     """The weight that each rule covers and decides (both rules x labels), and that pairs of rules share."""
@@ -189,6 +200,8 @@ def _count(
             covered[index] += np.bincount(label[members], weight[members], n_labels)
         n_fired = fired.sum(axis=0)
         overlap += float((weight * (n_fired * (n_fired - 1) // 2)).sum())
+    if not decided.any():
+        raise RulesError("there are no rows to evaluate: give some that have a label and a weight above zero")
     covered[-1] = decided[-1]
     return covered, decided, overlap
 

@@ -22,14 +22,16 @@ class Rule:
     outcome: Label
     support: float
     """The rows that it covers. The default covers the rows that no rule does."""
-    precision: float
-    """The share of those rows that have its outcome."""
+    precision: float | None
+    """The share of those rows that have its outcome. None if it predicts a number, as below."""
     decided: float
     """The rows for which it is the first to fire."""
-    decided_precision: float
+    decided_precision: float | None
     """The share of the decided rows that have its outcome."""
     probabilities: tuple[float, ...]
     """One for each of the model's classes."""
+    spread: float | None = None
+    """If it predicts a number: the standard deviation of the decided rows, whose mean is `outcome`."""
 
     @property
     def n_conditions(self) -> int:
@@ -43,6 +45,7 @@ class Model:
     columns: tuple[Column, ...]
     target: str | None
     classes: tuple[Label, ...]
+    """Empty if the model predicts numbers."""
     pos_label: Label | None
     """The class whose probability is reported. None unless there are two classes."""
     rules: tuple[Rule, ...]

@@ -13,6 +13,8 @@ Kind = Literal["number", "category", "code", "boolean"]
 Value = str | float | bool
 """A category's text, a code's number, or a boolean."""
 
+Task = Literal["classification", "regression"]
+
 Label = str | int | float | bool
 
 
@@ -65,3 +67,5 @@ class TrainingTable:
     """Each row's group, numbered from 0 in the groups' sorted order."""
     notes: tuple[str, ...]
     """One line for each thing that was left out and that the user should be warned of."""
+    amounts: NDArray[np.float64] | None = None
+    """A numeric target. Then there are no `classes`, and `labels` are zeros."""

@@ -16,7 +16,7 @@ from rapidrules.tables.frames import Frame, Raw, as_frame, positional_names, row
 from rapidrules.tables.kinds import as_booleans, as_numbers, unusable
 from rapidrules.tables.messages import SHOWN, and_more, count, near_matches, shown, some, warn
 from rapidrules.tables.spellings import by_spelling, spelling
-from rapidrules.tables.targets import distinct_labels
+from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
 
@@ -31,8 +31,8 @@ def scoring_table(X: Any, model: Model, *, threads: int = 1, name: str = "the mo
 
 def labelled_table(
     X: Any, y: Any, model: Model, *, sample_weight: Any = None, threads: int = 1, name: str = "the model"
-) -> tuple[Table, NDArray[np.int32], NDArray[np.float64] | None]:
-    """The rows that have a label, their indices into `model.classes`, and their weights.
+) -> tuple[Table, NDArray[Any], NDArray[np.float64] | None]:
+    """The rows that have a label, their amounts or their indices into `model.classes`, and their weights.
 
     A label that the model doesn't know gets the index `len(model.classes)`.
     """
@@ -42,8 +42,13 @@ def labelled_table(
         raise RulesError("The model doesn't know its target's name. Give the labels, or their column's name.")
     reserved = [given for given in (y, sample_weight) if isinstance(given, str)]
     located = _locate(frame, model, name, reserved)
-    labels = _read_labels(frame.vector(y, "the target"), model.classes, in_table=isinstance(y, str))
-    keep = labels >= 0
+    target = frame.vector(y, "the target")
+    labels = (
+        _read_labels(target, model.classes, in_table=isinstance(y, str))
+        if model.classes
+        else read_amounts(target)
+    )
+    keep = labels >= 0 if model.classes else ~np.isnan(labels)
     if not keep.any():
         raise RulesError("No row has a label, so there is nothing to evaluate.")
     weights = read_weights(frame, sample_weight)

@@ -1,4 +1,4 @@
-"""The target column as classes."""
+"""The target column, as classes or as amounts."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,15 +8,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.rules.table import Label
+from rapidrules.rules.table import Label, Task
 from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
 from rapidrules.tables.distinct import Distinct, distinct, is_declared
 from rapidrules.tables.frames import Frame, Raw, rows_of
-from rapidrules.tables.kinds import unusable
+from rapidrules.tables.kinds import as_numbers, infer, unusable
+from rapidrules.tables.messages import some
 from rapidrules.tables.numerals import has_leading_zeros, parse_numerals
 from rapidrules.tables.text import EXACT_BELOW, clean, placeholders
 
 MAX_CLASSES = 1000
+MAX_AMOUNT = 1e150  # its square must still be a float64
 MAX_NUMERIC_CLASSES = 100  # more different numbers than this are amounts, not classes
 FEW_NUMERIC_CLASSES = 30  # more than this are amounts too, if most rows have their own
 
@@ -27,6 +29,8 @@ class Target:
     """Sorted."""
     labels: NDArray[np.int32]
     """Indices into `classes`, and -1 for a row with no label."""
+    amounts: NDArray[np.float64] | None = None
+    """A numeric target. Then there are no classes, and a row that has an amount has label 0."""
 
 
 def target_name(y: Any) -> str | None:
@@ -34,11 +38,14 @@ def target_name(y: Any) -> str | None:
     return name if isinstance(name, str) and name else None
 
 
-def read_target(frame: Frame, y: Any, keep: NDArray[np.bool_] | None) -> Target:
-    """The classes to learn, from the rows in `keep`."""
+def read_target(frame: Frame, y: Any, keep: NDArray[np.bool_] | None, task: Task | None) -> Target:
+    """What to learn, from the rows in `keep`. With no `task`, many different numbers are amounts."""
     if y is None:
         raise RulesError("Learning rules requires y to be passed, but the target y is None.")
     column = rows_of(frame.vector(y, "the target"), keep)
+    if task == "regression" or (task is None and _holds_amounts(column)):
+        amounts = read_amounts(column)
+        return Target((), -np.isnan(amounts).astype(np.int32), amounts)
     found = distinct_labels(column)
     if isinstance(y, str) and is_text(found.values):
         found = clean(found)
@@ -47,6 +54,34 @@ def read_target(frame: Frame, y: Any, keep: NDArray[np.bool_] | None) -> Target:
     _check_classes(found, declared=is_declared(column))
     found = found.sorted()
     return Target(tuple(found.values.to_pylist()), found.codes)
+
+
+def read_amounts(column: Raw) -> NDArray[np.float64]:
+    """NaN where a row has none."""
+    if holds := unusable(column):
+        raise RulesError(f"Unknown label type: the target holds {holds}. Give numbers.")
+    read = as_numbers(column, "the target")
+    if read.unread:
+        raise RulesError(
+            f"The target should hold numbers, but has {some(read.unread)}. Mend those, or learn classes."
+        )
+    amounts = np.asarray(read.cells, np.float64)
+    if np.isnan(amounts).all():
+        raise RulesError("No row has a label: the target y is all missing or NaN.")
+    if (np.abs(amounts) > MAX_AMOUNT).any():
+        raise RulesError(
+            f"The target y contains infinity or a number past {MAX_AMOUNT:g}. Leave those rows out."
+        )
+    return amounts
+
+
+def _holds_amounts(column: Raw) -> bool:
+    reading = None if unusable(column) else infer(column, "the target")
+    if reading is None or reading.kind != "number":
+        return False
+    values = np.unique(np.asarray(reading.cells, np.float64))
+    values = values[~np.isnan(values)]
+    return len(values) > FEW_NUMERIC_CLASSES or bool((values != np.floor(values)).any())
 
 
 def distinct_labels(column: Raw) -> Distinct:
@@ -84,14 +119,14 @@ def _check_classes(found: Distinct, *, declared: bool) -> None:
         if (fractions := numbers[numbers != np.floor(numbers)]).size:
             raise RulesError(
                 f"Unknown label type: continuous. The target holds amounts such as {fractions[0]}; "
-                "group them into classes first."
+                "use regression, or group them into classes first."
             )
     if not (declared or is_text(found.values)) and (
         n_classes > MAX_NUMERIC_CLASSES or n_classes > max(FEW_NUMERIC_CLASSES, len(found.codes) / 2)
     ):
         raise RulesError(
             f"The target holds {n_classes:,} different numbers, so it looks continuous. "
-            "Group them into classes first or, if they are classes, give them names."
+            "Use regression, group them into classes or, if they are classes, give them names."
         )
     if n_classes > MAX_CLASSES:
         raise RulesError(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rapidrules.errors import RulesError
-from rapidrules.rules.table import Categories, Cells, Column, TrainingTable
+from rapidrules.rules.table import Categories, Cells, Column, Task, TrainingTable
 from rapidrules.run import map_in_threads
 from rapidrules.tables.buffers import is_text
 from rapidrules.tables.distinct import HEAD_ROWS
@@ -37,6 +37,7 @@ def training_table(
     categorical: ColumnChoice = None,
     ignore: ColumnChoice = None,
     threads: int = 1,
+    task: Task | None = "classification",
 ) -> TrainingTable:
     """`y`, `sample_weight` and `groups` each hold a value for every row, or name a column of `X`."""
     frame = as_frame(X)
@@ -50,12 +51,12 @@ def training_table(
 
     weights = read_weights(frame, sample_weight)
     keep = None if weights is None or weights.all() else weights > 0
-    target = read_target(frame, y, keep)
-    labels, notes = target.labels, []
+    target = read_target(frame, y, keep, task)
+    labels, amounts, notes = target.labels, target.amounts, []
     if labels.min() < 0:
         labelled = labels >= 0
         notes.append(f"Left out {count(int((~labelled).sum()), 'row')} with no label.")
-        labels = labels[labelled]
+        labels, amounts = labels[labelled], None if amounts is None else amounts[labelled]
         keep = np.ones(frame.n_rows, dtype=np.bool_) if keep is None else keep
         keep[np.flatnonzero(keep)] = labelled
 
@@ -75,6 +76,7 @@ def training_table(
         weights=None if weights is None else rows_of(weights, keep),
         groups=read_groups(frame, groups, keep),
         notes=(*notes, *(feature.note for feature in found if feature.note)),
+        amounts=amounts,
     )
 
 

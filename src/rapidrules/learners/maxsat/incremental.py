@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rapidrules.atomic import replacing
 from rapidrules.coverage.bin_tests import BinTest, to_condition
-from rapidrules.coverage.covers import Words
+from rapidrules.coverage.covers import Words, members
 from rapidrules.errors import RulesError
 from rapidrules.formats.text import condition_text
 from rapidrules.learners.maxsat.climbing import climb
@@ -104,7 +104,7 @@ class Learning:
 
     def _batches(self, rows: Words, size: int | None) -> Iterator[tuple[NDArray[np.intp], int]]:
         """Rows stand by class and are shuffled within it, so every nth keeps the class shares."""
-        places = np.flatnonzero(np.unpackbits(rows.view(np.uint8), bitorder="little"))
+        places = members(rows)
         n_batches, first = math.ceil(len(places) / (size or len(places) or 1)), self.n_batches
         for batch in range(n_batches):
             if self.run.should_stop():

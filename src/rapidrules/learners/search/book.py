@@ -119,10 +119,18 @@ def _judge_in_list(book: Book, loss: Loss, page: int) -> float:
             for label in range(len(taken)):
                 left[label] = 0.0
             gain = relief - least_loss(loss, taken)
-            if gain > best:
+            if gain > best and _total(taken) >= loss.fewest:
                 best, rule.rank = gain, rank
                 fit_prediction(loss, taken, book.losses[page])
     return best
+
+
+@subkernel
+def _total(tally: Vector) -> float:
+    total = 0.0
+    for count in tally:
+        total += count
+    return total
 
 
 @kernel

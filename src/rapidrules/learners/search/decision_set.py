@@ -7,18 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rapidrules.coverage.bin_tests import unpack
+from rapidrules.coverage.bin_tests import Conjunction, merge_tests, unpack
+from rapidrules.coverage.covers import members
+from rapidrules.coverage.features import CategoryFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
 from rapidrules.learners.search.grid import Grid, Layout, draw_sample
-from rapidrules.learners.search.losses import ERRORS, Loss, Vector, error_loss, log_loss
+from rapidrules.learners.search.losses import (
+    ERRORS,
+    LOG_LOSS,
+    SQUARED,
+    Loss,
+    Vector,
+    error_loss,
+    log_loss,
+    squared_loss,
+)
 from rapidrules.learners.search.path import Caps, Path, refit
 from rapidrules.learners.search.searcher import Snapshot, Task
 from rapidrules.learners.search.teacher import teach
 from rapidrules.learners.search.validation import Point, Validator, choose, is_past_its_best
 from rapidrules.rules.settling import Policy
 from rapidrules.run import Run
-from rapidrules.settings import DecisionSetSettings
+from rapidrules.settings import DecisionSetSettings, SearchSettings
 
 
 class Effort(NamedTuple):
@@ -29,6 +40,8 @@ class Effort(NamedTuple):
     taught_penalty: float
     """The share of the penalty, weight for weight, that the teacher's cleaner labels still need."""
     taught_steps: int
+    validated_rows: int = 12_000
+    """Folds are added until they have searched this many rows."""
 
 
 EFFORTS = {
@@ -36,9 +49,15 @@ EFFORTS = {
     "medium": Effort(0.0022, 10_000, 0.5, 1),
     "large": Effort(0.0005, 50_000, 0.24, 3),
 }
+# A step of the search costs more for numbers, and each row tells more, so fewer rows are taught and held back.
+NUMBER_EFFORTS = {
+    "small": Effort(0.02, 5_000, 1.0, 1, 1_500),
+    "medium": Effort(0.004, 5_000, 0.3, 1, 1_500),
+    "large": Effort(0.001, 30_000, 0.2, 2),
+}
 N_FOLDS = 4
-VALIDATED_ROWS = 12_000  # folds are added until they have searched this many rows
 MIN_PENALTY = 0.2  # below this, one row would pay for a whole rule
+MIN_SQUARED_PENALTY = 0.005  # in variances of the target, of which little may be left to explain
 FINAL_PENALTY = 1.3  # all the rows are a third more than a fold learned from
 SEGMENT_PENALTY = 0.9  # a ranking gains from finer segments than the log loss asks for
 EITHER_DEFAULT_ROWS = 3_000  # up to here, a second search tries the rarer of two classes as the default
@@ -54,7 +73,7 @@ SEGMENTS_INSTEAD = (
 
 @dataclass(frozen=True)
 class DecisionSetSearch:
-    settings: DecisionSetSettings
+    settings: SearchSettings
     seed: int
     run: Run
 
@@ -62,7 +81,9 @@ class DecisionSetSearch:
         if not rows.features:
             return Draft()
         plan = _Plan(rows, self.settings, self.seed, self.run)
-        if self.settings.objective == "auc":
+        if rows.amounts is not None:
+            return plan.fit(squared_loss(rows.amounts.levels, float(plan.counts.sum())))
+        if isinstance(self.settings, DecisionSetSettings) and self.settings.objective == "auc":
             return plan.fit(log_loss(rows.class_counts))
         draft = plan.fit(error_loss(rows.n_classes))
         if draft.conjunctions or self.run.cut_short:
@@ -72,24 +93,25 @@ class DecisionSetSearch:
 
 
 class _Plan:
-    def __init__(self, rows: Rows, settings: DecisionSetSettings, seed: int, run: Run) -> None:
-        self.rows, self.seed, self.run, self.effort = rows, seed, run, EFFORTS[settings.size]
+    def __init__(self, rows: Rows, settings: SearchSettings, seed: int, run: Run) -> None:
+        self.rows, self.seed, self.run = rows, seed, run
+        self.effort = (EFFORTS if rows.amounts is None else NUMBER_EFFORTS)[settings.size]
         self.caps = Caps(settings.max_rules or math.inf, settings.max_conditions or math.inf)
         self.max_length = int(min(settings.max_length, self.caps.max_conditions))
         self.layout = Layout(rows)
         self.grid = self.layout.grid(rows.bins, rows.labels)
         self.counts = rows.counts / rows.grain
         usable = [held for held in rows.deal(N_FOLDS, seed) if 0 < held.sum() < rows.counts.sum()]
-        self.held = [held / rows.grain for held in usable[: max(1, VALIDATED_ROWS // len(rows))]]
+        self.held = [held / rows.grain for held in usable[: max(1, self.effort.validated_rows // len(rows))]]
 
     def fit(self, loss: Loss) -> Draft:
         if not self.held:
             return Draft()
         chosen = choose(self._follow_path(loss), self.effort.price)
-        if chosen is None or not chosen.beats_chance or (loss.kind == ERRORS and not chosen.improves):
+        if chosen is None or not chosen.beats_chance or (loss.kind != LOG_LOSS and not chosen.improves):
             return Draft()
         self.run.progress("Fitting the chosen size to all rows", 0, 0)
-        return _to_draft(self._fit_all_rows(loss, chosen), loss)
+        return _to_draft(self._fit_all_rows(loss, chosen), loss, self.rows)
 
     def _follow_path(self, loss: Loss) -> list[Point]:
         commonest = np.argsort(-self.rows.class_counts, kind="stable").tolist()
@@ -97,21 +119,24 @@ class _Plan:
         tasks = [self._task(loss, self.grid, self.counts - held) for held in self.held]
         paths = [Path(task, commonest[0], commonest[1:] if either else [], self.caps) for task in tasks]
         validator, points = Validator(self.rows, self.held, [path.best for path in paths]), list[Point]()
-        for penalty in self._penalties():
+        for penalty in self._penalties(MIN_SQUARED_PENALTY if loss.kind == SQUARED else MIN_PENALTY):
             self.run.progress(f"Searching, now at {paths[0].best.size:,} conditions", 0, 0)
             points.append(validator.measure(penalty, [path.advance(penalty) for path in paths]))
             if is_past_its_best(points, self.effort.price) or all(path.exhausted for path in paths):
                 break
         return points
 
-    def _penalties(self) -> Iterator[float]:
+    def _penalties(self, lowest: float) -> Iterator[float]:
         penalty = 0.8 * math.sqrt(self.counts.sum())
-        while penalty >= MIN_PENALTY and not self.run.should_stop():
+        while penalty >= lowest and not self.run.should_stop():
             yield penalty
             penalty /= 2
 
     def _fit_all_rows(self, loss: Loss, point: Point) -> Snapshot:
-        rows, penalty = self.rows, point.penalty * (FINAL_PENALTY if loss.kind == ERRORS else SEGMENT_PENALTY)
+        rows, penalty = (
+            self.rows,
+            point.penalty * (SEGMENT_PENALTY if loss.kind == LOG_LOSS else FINAL_PENALTY),
+        )
         n_new = min(
             self.effort.taught_rows - len(rows), MAX_TAUGHT_PER_ROW * len(rows), MAX_VOTES // rows.n_classes
         )
@@ -126,7 +151,7 @@ class _Plan:
         best = min(snapshots, key=lambda snapshot: snapshot.cost(penalty))
         if not teaching or self.run.should_stop():
             return best
-        smooth = loss.kind != ERRORS
+        smooth = loss.kind == LOG_LOSS
         bins, labels, counts = teach(rows, n_new, smooth, self.seed, self.run)
         penalty *= self.effort.taught_penalty * counts.sum() / self.counts.sum()
         if smooth:
@@ -141,8 +166,24 @@ class _Plan:
         )
 
 
-def _to_draft(snapshot: Snapshot, loss: Loss) -> Draft:
+def _to_draft(snapshot: Snapshot, loss: Loss, rows: Rows) -> Draft:
     rules = zip(snapshot.tests[:-1].tolist(), snapshot.lengths[:-1].tolist(), strict=True)
-    conjunctions = tuple(tuple(map(unpack, tests[:length])) for tests, length in rules)
+    conjunctions = tuple(
+        _said_plainly(merge_tests(map(unpack, tests[:length])), rows) for tests, length in rules
+    )
     policy = Policy() if loss.kind == ERRORS else Policy(order="given", segments=True)
     return Draft(conjunctions, tuple(snapshot.outcomes[:-1].tolist()), policy)
+
+
+def _said_plainly(tests: Conjunction, rows: Rows) -> Conjunction:
+    """Name the values that a rule's rows have, in place of those that they lack, where that is no longer."""
+    if not any(test.negated for test in tests):
+        return tests
+    covered, plain = members(rows.covers([tests])[0]), list(tests)
+    for place, test in enumerate(tests):
+        feature = rows.features[test.feature]
+        if test.negated and isinstance(feature, CategoryFeature):
+            present = np.flatnonzero(np.bincount(rows.bins[test.feature, covered])[: feature.n_bins]).tolist()
+            if 0 < len(present) <= len(test.listed) and present[-1] < len(feature.categories):
+                plain[place] = test._replace(negated=False, listed=tuple(present))
+    return tuple(plain)

@@ -20,6 +20,9 @@ class Forest(NamedTuple):
     bins: Bins
     labels: NDArray[np.int32]
     counts: NDArray[np.float64]
+    amounts: NDArray[np.float64]
+    """Empty for classes. Else each row's amount, from 0 to 1, which counts as that share of a row of class 1
+    and the rest of class 0. Gini impurity is then the variance, and the votes for class 1 are the mean."""
     is_category: NDArray[np.bool_]
     n_tries: int
     """Splits tried at each node."""
@@ -100,8 +103,11 @@ def _choose_split(forest: Forest, members: Places, workspace: Workspace) -> tupl
             low, high = 0, min(low, column[other]) + _draw(workspace.random, abs(low - column[other]))
         left[:] = 0.0
         for row in probes:
-            left[np.uint32(labels[row])] += forest.counts[row] * (
-                np.uint64(column[row] - low) <= np.uint64(high - low)
+            _count(
+                forest,
+                row,
+                forest.counts[row] * (np.uint64(column[row] - low) <= np.uint64(high - low)),
+                left,
             )
         n_left = n_right = squares_left = squares_right = 0.0
         for label in range(len(tally)):
@@ -122,9 +128,18 @@ def _tally(forest: Forest, rows: Places, tally: NDArray[np.float64]) -> float:
     total = 0.0
     tally[:] = 0.0
     for row in rows:
-        tally[np.uint32(forest.labels[row])] += forest.counts[row]
+        _count(forest, row, forest.counts[row], tally)
         total += forest.counts[row]
     return total
+
+
+@subkernel
+def _count(forest: Forest, row: np.uint32, count: float, tally: NDArray[np.float64]) -> None:
+    if len(forest.amounts):
+        tally[0] += count * (1 - forest.amounts[row])
+        tally[1] += count * forest.amounts[row]
+    else:
+        tally[np.uint32(forest.labels[row])] += count
 
 
 @subkernel

@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import subkernel
+from rapidrules.rules.amounts import mean_and_spread
 
-ERRORS, LOG_LOSS = range(2)
+ERRORS, LOG_LOSS, SQUARED = range(3)
 """Errors are counted for a decision set, whose rules each name a class. Any other loss gives a list."""
 NO_OUTCOME = -1  # a list's rule predicts whatever fits its rows
+AIMED_SHARES = (0.99, 0.01, 0.85, 0.15)  # quantiles of a numeric target that rules are grown for
+FEWEST_FOR_A_MEAN = 5.0  # the mean of fewer rows is mostly their noise
 AIMED_ODDS = (20, 3)  # a segment is grown for a class that much likelier than where no rule fires
 
 Vector = NDArray[np.float64]
@@ -20,7 +23,10 @@ Vector = NDArray[np.float64]
 class Loss(NamedTuple):
     kind: int
     by_label: Vector
-    """For errors, the cost of missing each class. For log loss, the shares that smoothing pulls toward."""
+    """For errors, the cost of missing each class; for log loss, the shares that smoothing pulls toward;
+    for squared error, the number that each label stands for."""
+    fewest: float = 0.0
+    """The least count that a list's rule may decide."""
 
 
 def error_loss(n_classes: int) -> Loss:
@@ -31,9 +37,18 @@ def log_loss(class_counts: Vector) -> Loss:
     return Loss(LOG_LOSS, np.maximum(class_counts / class_counts.sum(), 1e-12))
 
 
+def squared_loss(levels: Vector, total: float) -> Loss:
+    return Loss(SQUARED, levels, min(FEWEST_FOR_A_MEAN, total / 10))
+
+
 @subkernel
 def least_loss(loss: Loss, tally: Vector) -> float:
     """The loss of these rows under the prediction that suits them best. For lists only."""
+    if loss.kind == SQUARED:
+        mean, squares = _mean(loss, tally), 0.0
+        for label in range(len(tally)):
+            squares += tally[label] * (loss.by_label[label] - mean) ** 2
+        return squares
     total = summed = 0.0
     for label in range(len(tally)):
         if tally[label] > 0:
@@ -45,11 +60,24 @@ def least_loss(loss: Loss, tally: Vector) -> float:
 @subkernel
 def fit_prediction(loss: Loss, tally: Vector, losses: Vector) -> None:
     """Write that prediction's loss for each label. For lists only."""
+    if loss.kind == SQUARED:
+        mean = _mean(loss, tally)
+        for label in range(len(tally)):
+            losses[label] = (loss.by_label[label] - mean) ** 2
+        return
     total = 1.0
     for label in range(len(tally)):
         total += tally[label]
     for label in range(len(tally)):
         losses[label] = math.log(total / (max(tally[label], 0.0) + loss.by_label[label]))
+
+
+@subkernel
+def _mean(loss: Loss, tally: Vector) -> float:
+    total = summed = 0.0
+    for label in range(len(tally)):
+        total, summed = total + tally[label], summed + tally[label] * loss.by_label[label]
+    return summed / total if total > 1e-9 else 0.0
 
 
 def class_losses(loss: Loss, outcome: int) -> Vector:
@@ -61,6 +89,12 @@ def class_losses(loss: Loss, outcome: int) -> Vector:
 
 def aims(loss: Loss, totals: Vector, undecided: Vector) -> Iterator[tuple[int, Vector]]:
     """The predictions to grow rules for, as an outcome and its losses. Rare classes go first."""
+    if loss.kind == SQUARED:
+        below = np.cumsum(totals) / totals.sum()
+        mean, spread = mean_and_spread(loss.by_label, np.maximum(undecided, 0) + 1e-9)
+        for value in (*loss.by_label[below.searchsorted(AIMED_SHARES)], mean + spread, mean - spread):
+            yield NO_OUTCOME, (loss.by_label - value) ** 2
+        return
     labels = [label for label in np.argsort(totals, kind="stable").tolist() if totals[label]]
     for label in labels:
         if loss.kind == ERRORS:

@@ -29,16 +29,25 @@ def teach(
     """The bins, labels and counts of the real rows, and then of `n_new` more.
 
     Their labels are the forest's choice, weighted by its margin or, if `smooth`, drawn by its probabilities.
+    For a numeric target they are the level nearest to its mean.
     """
     rng, counts = np.random.default_rng(seed), rows.counts / rows.grain
     sources = np.resize(rng.permutation(len(rows)), n_new)
     bins = _blend(rows, sources, rng)
     is_category = np.array([isinstance(feature, CategoryFeature) for feature in rows.features])
     leaf_rows = max(1, len(rows) // SMOOTH_LEAVES) if smooth else 1
-    forest = Forest(bins, rows.labels, counts, is_category, int(3 * np.sqrt(len(bins))), leaf_rows)
+    levels = (
+        np.empty(0)
+        if rows.amounts is None
+        else (rows.amounts.levels - rows.amounts.levels[0]) / np.ptp(rows.amounts.levels)
+    )
+    amounts = levels[rows.labels] if len(levels) else levels
+    forest = Forest(bins, rows.labels, counts, amounts, is_category, int(3 * np.sqrt(len(bins))), leaf_rows)
     votes = np.sum(run.map(lambda rng: _poll_grove(forest, rows, n_new, rng), rng.spawn(N_GROVES)), axis=0)
     weights = counts[sources]
-    if smooth:
+    if len(levels):
+        labels = ((levels[1:] + levels[:-1]) / 2).searchsorted(votes[:, 1] / votes.sum(axis=1))
+    elif smooth:
         labels = (votes.cumsum(axis=1) > rng.random((n_new, 1)) * votes.sum(axis=1, keepdims=True)).argmax(
             axis=1
         )
@@ -50,8 +59,9 @@ def teach(
 
 
 def _blend(rows: Rows, sources: NDArray[np.intp], rng: Generator) -> Bins:
-    class_starts, labels = rows.labels.searchsorted(np.arange(rows.n_classes + 1)), rows.labels[sources]
-    donors = rng.integers(class_starts[labels], class_starts[labels + 1])
+    by_label = np.argsort(rows.labels, kind="stable")
+    starts, labels = rows.labels[by_label].searchsorted(np.arange(rows.n_classes + 1)), rows.labels[sources]
+    donors = by_label[rng.integers(starts[labels], starts[labels + 1])]
     end = len(rows) + len(sources)
     bins = np.zeros((len(rows.features), end + -end % 64), np.uint16)
     bins[:, : len(rows)] = rows.bins[:, : len(rows)]
@@ -63,8 +73,9 @@ def _blend(rows: Rows, sources: NDArray[np.intp], rng: Generator) -> Bins:
 
 
 def _poll_grove(forest: Forest, rows: Rows, n_new: int, rng: Generator) -> NDArray[np.float64]:
-    votes, state = np.zeros((n_new, rows.n_classes)), rng.integers(1, 2**63, 1, np.uint64)
-    workspace = Workspace(np.empty((len(rows) + 2, 4), np.int64), np.empty((2, rows.n_classes)), state)
+    width = 2 if len(forest.amounts) else rows.n_classes
+    votes, state = np.zeros((n_new, width)), rng.integers(1, 2**63, 1, np.uint64)
+    workspace = Workspace(np.empty((len(rows) + 2, 4), np.int64), np.empty((2, width)), state)
     for _ in range(np.clip(GROVE_ROWS // len(rows), TREES_PER_GROVE[0], TREES_PER_GROVE[-1])):
         members = rng.permutation(len(rows))[: max(2, int(BAG * len(rows)))].astype(np.uint32)
         vote(forest, members, np.arange(len(rows), len(rows) + n_new, dtype=np.uint32), votes, workspace)
