@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rapidrules.coverage.bin_tests import Conjunction, merge_tests, unpack
-from rapidrules.coverage.covers import members
+from rapidrules.coverage.bin_tests import BinTest, Conjunction, merge_tests, unpack
+from rapidrules.coverage.covers import first_to_fire, members
 from rapidrules.coverage.features import CategoryFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
@@ -49,12 +50,13 @@ EFFORTS = {
     "medium": Effort(0.0022, 10_000, 0.5, 1),
     "large": Effort(0.0005, 50_000, 0.24, 3),
 }
-# A step of the search costs more for numbers, and each row tells more, so fewer rows are taught and held back.
+# For numbers a step costs more and each row tells more, so fewer rows are taught and held back.
 NUMBER_EFFORTS = {
     "small": Effort(0.02, 5_000, 1.0, 1, 1_500),
     "medium": Effort(0.004, 5_000, 0.3, 1, 1_500),
     "large": Effort(0.001, 30_000, 0.2, 2),
 }
+MANY_ROWS = 20
 N_FOLDS = 4
 MIN_PENALTY = 0.2  # below this, one row would pay for a whole rule
 MIN_SQUARED_PENALTY = 0.005  # in variances of the target, of which little may be left to explain
@@ -168,22 +170,28 @@ class _Plan:
 
 def _to_draft(snapshot: Snapshot, loss: Loss, rows: Rows) -> Draft:
     rules = zip(snapshot.tests[:-1].tolist(), snapshot.lengths[:-1].tolist(), strict=True)
-    conjunctions = tuple(
-        _said_plainly(merge_tests(map(unpack, tests[:length])), rows) for tests, length in rules
-    )
+    conjunctions = [merge_tests(map(unpack, tests[:length])) for tests, length in rules]
+    if loss.kind == ERRORS and snapshot.training_loss < 1e-9 and len(set(snapshot.outcomes[:-1])) == 1:
+        conjunctions = _said_plainly(conjunctions, rows)
     policy = Policy() if loss.kind == ERRORS else Policy(order="given", segments=True)
-    return Draft(conjunctions, tuple(snapshot.outcomes[:-1].tolist()), policy)
+    return Draft(tuple(conjunctions), tuple(snapshot.outcomes[:-1].tolist()), policy)
 
 
-def _said_plainly(tests: Conjunction, rows: Rows) -> Conjunction:
-    """Name the values that a rule's rows have, in place of those that they lack, where that is no longer."""
-    if not any(test.negated for test in tests):
-        return tests
-    covered, plain = members(rows.covers([tests])[0]), list(tests)
-    for place, test in enumerate(tests):
-        feature = rows.features[test.feature]
-        if test.negated and isinstance(feature, CategoryFeature):
-            present = np.flatnonzero(np.bincount(rows.bins[test.feature, covered])[: feature.n_bins]).tolist()
-            if 0 < len(present) <= len(test.listed) and present[-1] < len(feature.categories):
-                plain[place] = test._replace(negated=False, listed=tuple(present))
-    return tuple(plain)
+def _said_plainly(conjunctions: list[Conjunction], rows: Rows) -> list[Conjunction]:
+    """Of exact rules for one class: where many rows need a rule and all have one value, name that value."""
+    for rule, tests in enumerate(conjunctions):
+        if any(test.negated for test in tests):
+            covers = rows.covers([*conjunctions[:rule], *conjunctions[rule + 1 :], tests])
+            needing = members(first_to_fire(covers, rows.everyone)[-2])
+            if len(needing) >= MANY_ROWS:
+                conjunctions[rule] = tuple(_naming_the_value(test, rows, needing) for test in tests)
+    return conjunctions
+
+
+def _naming_the_value(test: BinTest, rows: Rows, needing: NDArray[np.intp]) -> BinTest:
+    feature, (value, *others) = (
+        rows.features[test.feature],
+        np.unique(rows.bins[test.feature, needing]).tolist(),
+    )
+    named = isinstance(feature, CategoryFeature) and value < len(feature.categories)
+    return BinTest(test.feature, listed=(value,)) if test.negated and named and not others else test

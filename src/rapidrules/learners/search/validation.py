@@ -14,6 +14,7 @@ from rapidrules.learners.search.searcher import Snapshot
 
 CHANCE_DEVIATIONS = 2.8  # the best point of a path through noise seldom beats shuffled labels by more
 GAIN_DEVIATIONS = 1.0
+TIE = 0.3  # of the price of a doubling
 LOSS_OFFSET = 0.15  # of the loss with no rules; it keeps the last few errors from being worth any size
 OVERGROWTH = 3  # rules this many times the best size, and no better, are learning noise...
 FEW_CONDITIONS = 10  # ...unless they are still so few that the way up may lie ahead
@@ -78,8 +79,9 @@ class Validator:
 
 
 def choose(points: Sequence[Point], price: float) -> Point | None:
-    """The best point that has rules."""
-    return min((point for point in points if point.size), key=lambda point: point.score(price), default=None)
+    """Of the points that have rules, the first that is as good as any. Its higher penalty keeps noise out."""
+    best = min((point.score(price) for point in points if point.size), default=math.inf)
+    return next((point for point in points if point.size and point.score(price) <= best + TIE * price), None)
 
 
 def is_past_its_best(points: Sequence[Point], price: float) -> bool:
