@@ -10,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.formats import stored, text
+from rapidrules.formats import grammar, parsing, stored, text
 from rapidrules.rules import evaluation, predicting, regression
+from rapidrules.rules.counting import counted_model
 from rapidrules.rules.evaluation import Evaluation
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.regression import RegressionEvaluation
-from rapidrules.rules.table import Categories, Label
+from rapidrules.rules.table import Categories, Label, Task
+from rapidrules.tables.messages import warn
 from rapidrules.tables.output import to_frame
 from rapidrules.tables.scoring import labelled_table, scoring_table
+from rapidrules.tables.training import ColumnChoice, training_table
 
 
 @dataclass(frozen=True, repr=False)
@@ -155,6 +158,33 @@ class RuleSet:
     @classmethod
     def from_json(cls, content: str | bytes) -> "RuleSet":
         return cls(stored.from_json(content))
+
+    @classmethod
+    def from_text(
+        cls,
+        text: str,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        categorical: ColumnChoice = None,
+        pos_label: Label | None = None,
+        task: Task | None = None,
+    ) -> "RuleSet":
+        """Read rules as they are printed. Their order and outcomes stand, and statistics are counted afresh.
+
+        `y` and `sample_weight` are values or column names. Without an `otherwise`, the default is the
+        commonest class, or the mean, of the rows left. By default the text and `y` show the `task`.
+        """
+        if task not in (None, "classification", "regression"):
+            raise RulesError(f"task must be 'classification', 'regression' or None, not {task!r}")
+        script = grammar.read_script(text)
+        task = task or (script.task if pos_label is None else "classification")
+        table = training_table(X, y, sample_weight=sample_weight, categorical=categorical, task=task)
+        written = parsing.look_up(script, table)
+        for note in table.notes:
+            warn(note)
+        return cls(counted_model(written.rules, written.default, written.form, table, pos_label))
 
     def __repr__(self) -> str:
         return text.model_text(self.model)

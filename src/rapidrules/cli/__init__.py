@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from rapidrules.cli.adopt import adopt
 from rapidrules.cli.fit import fit
 from rapidrules.cli.score import evaluate, predict
 from rapidrules.cli.terminal import say
@@ -57,6 +58,7 @@ def _app() -> App:
     app.command(fit, sort_key=1)
     app.command(predict, sort_key=2)
     app.command(evaluate, sort_key=3)
+    app.command(adopt, sort_key=4)
     return app
 
 

@@ -58,13 +58,17 @@ def _condition_faults(condition: Condition, kind: Kind | None) -> Iterator[str]:
     if kind is None:
         yield f"tests {name}, which is not a column that rules may use"
     elif isinstance(condition, Range):
-        bounds = [bound for bound in (condition.above, condition.at_most) if bound is not None]
+        bounds = condition.bounds.values()
         if kind != "number":
             yield f"puts a bound on the {kind} column {name}"
         if not bounds or not all(map(math.isfinite, bounds)):
             yield f"needs a finite bound on {name}"
-        if len(bounds) == 2 and bounds[0] >= bounds[1]:
+        if condition.has_two_bounds_on_a_side:
+            yield f"has two bounds on one side of {name}"
+        elif condition.is_empty:
             yield f"has an empty interval of {name}"
+        if not all(map(math.isfinite, condition.excluding)):
+            yield f"excludes a code of {name} that is not a finite number"
     elif isinstance(condition, OneOf) and not all(_suits(value, kind) for value in condition.values):
         yield f"compares the {kind} column {name} with a value of another kind"
 

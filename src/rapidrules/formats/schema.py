@@ -30,6 +30,9 @@ class StoredRange(_Part, tag_field="test", tag="range"):
     above: float | None = None
     at_most: float | None = None
     or_null: bool = False
+    at_least: float | None = None
+    below: float | None = None
+    excluding: tuple[float, ...] = ()
 
 
 class StoredOneOf(_Part, tag_field="test", tag="one_of"):

@@ -80,14 +80,16 @@ def condition_text(condition: Condition) -> str:
     if isinstance(condition, IsNull):
         return f"{name} is not null" if condition.negated else f"{name} is null"
     test = _range_text(name, condition) if isinstance(condition, Range) else _one_of_text(name, condition)
-    if not condition.or_null:
-        return test
-    return f"(({test}) or {name} is null)" if condition.size > 1 else f"({test} or {name} is null)"
+    if isinstance(condition, Range) and (condition.excluding or (condition.or_null and condition.size > 1)):
+        test = f"({test})"
+    return f"({test} or {name} is null)" if condition.or_null else test
 
 
 def _range_text(name: str, condition: Range) -> str:
-    bounds = ((">", condition.above), ("<=", condition.at_most))
-    return " and ".join(f"{name} {sign} {number_text(bound)}" for sign, bound in bounds if bound is not None)
+    tests = [f"{name} {sign} {number_text(bound)}" for sign, bound in condition.bounds.items()]
+    if condition.excluding:
+        tests.append(_one_of_text(name, OneOf(condition.column, condition.excluding, negated=True)))
+    return " and ".join(tests)
 
 
 def _one_of_text(name: str, condition: OneOf) -> str:

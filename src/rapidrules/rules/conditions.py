@@ -1,6 +1,9 @@
 """Conditions on one column. They mean what SQL means: a comparison with a missing value is false."""
 
+import operator
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,29 +14,55 @@ MAX_SET_VALUES = 6  # a longer list no longer reads as one condition
 
 Mask = NDArray[np.bool_]
 
+_COMPARE = {">": operator.gt, ">=": operator.ge, "<=": operator.le, "<": operator.lt, "!=": operator.ne}
+_OPPOSITE = {">": "<=", ">=": "<", "<=": ">", "<": ">="}
+
 
 @dataclass(frozen=True)
 class Range:
-    """`above < column <= at_most`, where at least one bound is given."""
+    """A lower bound (`above` or `at_least`), an upper bound (`at_most` or `below`), or one of each."""
 
     column: str
     above: float | None = None
     at_most: float | None = None
     or_null: bool = False
+    at_least: float | None = None
+    below: float | None = None
+    excluding: tuple[float, ...] = ()
+    """Special codes, such as -1 for "not asked", which fall in no range."""
+
+    @classmethod
+    def of(cls, column: str, bounds: Mapping[str, float], or_null: bool = False) -> "Range":
+        """`bounds` are keyed by their signs."""
+        return cls(column, bounds.get(">"), bounds.get("<="), or_null, bounds.get(">="), bounds.get("<"))
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        """Keyed by their signs, with the lower bound first."""
+        given = {">": self.above, ">=": self.at_least, "<=": self.at_most, "<": self.below}
+        return {sign: bound for sign, bound in given.items() if bound is not None}
 
     @property
     def size(self) -> int:
-        return (self.above is not None) + (self.at_most is not None)
+        return len(self.bounds)
+
+    @property
+    def has_two_bounds_on_a_side(self) -> bool:
+        return len({sign[0] for sign in self.bounds}) < self.size
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether its two bounds leave no number between them."""
+        if self.size != 2:
+            return False
+        low, high = self.bounds.values()
+        return low > high or (low == high and (self.at_least is None or self.at_most is None))
 
     def holds(self, cells: Cells) -> Mask:
         assert not isinstance(cells, Categories)
+        tests = [*self.bounds.items(), *(("!=", code) for code in self.excluding)]
         # A float64 scalar makes NumPy compare narrower columns as float64 too.
-        if self.above is None:
-            passed = cells <= np.float64(self.at_most)
-        else:
-            passed = cells > np.float64(self.above)
-            if self.at_most is not None:
-                passed &= cells <= np.float64(self.at_most)
+        passed: Mask = reduce(operator.iand, (_COMPARE[sign](cells, np.float64(to)) for sign, to in tests))
         return passed | is_missing(cells) if self.or_null else passed
 
 
@@ -82,8 +111,10 @@ def opposites(condition: Condition) -> list[Condition]:
         return [replace(condition, negated=not condition.negated)]
     if isinstance(condition, OneOf):
         return [replace(condition, negated=not condition.negated, or_null=not condition.or_null)]
-    sides = Range(condition.column, at_most=condition.above), Range(condition.column, above=condition.at_most)
-    return [replace(side, or_null=not condition.or_null) for side in sides if side.size]
+    column, or_null = condition.column, not condition.or_null
+    sides = [Range.of(column, {_OPPOSITE[sign]: bound}, or_null) for sign, bound in condition.bounds.items()]
+    codes = [OneOf(column, condition.excluding, or_null=or_null)] if condition.excluding else []
+    return [*sides, *codes]
 
 
 def is_missing(cells: Cells) -> Mask:

@@ -1,0 +1,85 @@
+"""The `adopt` command."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from rapidrules.cli.arguments import DataFile, Encoding, WeightColumn, check_out
+from rapidrules.cli.options import _split
+from rapidrules.cli.terminal import say
+from rapidrules.errors import RulesError
+
+MAX_BYTES = 16 << 20  # far above any readable rules, and below the table that may be given in their place
+
+
+def adopt(
+    rules: Annotated[str, Parameter(help="A text file of rules, as fit prints them.")],
+    data: DataFile,
+    /,
+    *,
+    target: Annotated[
+        str | None, Parameter(metavar="COLUMN", help="The column to predict. By default, the last.")
+    ] = None,
+    out: Annotated[str | None, Parameter(metavar="FILE", help="Where to save the model, as JSON.")] = None,
+    weight: WeightColumn = None,
+    categorical: Annotated[
+        list[str] | None,
+        Parameter(metavar="LIST", help="Columns whose numbers name categories. Separate with commas."),
+    ] = None,
+    pos_label: Annotated[
+        str | None,
+        Parameter(metavar="VALUE", help="The class whose probability is reported. By default, the rarer."),
+    ] = None,
+    task: Annotated[
+        Literal["classification", "regression"] | None,
+        Parameter(help="By default, as the rules' outcomes and the target suggest."),
+    ] = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Turn written or edited rules into a model, without learning, and count their statistics on a table."""
+    if out == "-":
+        raise RulesError("--out needs a file name: standard output takes the printed rules")
+    check_out(out, rules, data)
+    text = read_text_file(rules)
+
+    from rapidrules.ruleset import RuleSet
+    from rapidrules.tables.files import read_raw
+    from rapidrules.tables.frames import as_frame
+
+    table = read_raw(data, encoding=encoding)
+    if target is None:
+        target = as_frame(table).names[-1]
+        say(f"The target is the last column, {target!r}. For another, give --target.")
+    coded = [name for names in categorical or () for name in _split(names)]
+    adopted = RuleSet.from_text(
+        text, table, target, weight, categorical=coded, pos_label=pos_label, task=task
+    )
+    try:
+        print(adopted, flush=True)
+    finally:  # a closed pipe must not cost the user the model
+        if out is not None:
+            adopted.save(out)
+    if out is not None:
+        say(f"Saved the model to {out}")
+
+
+def read_text_file(path: str) -> str:
+    """A file of rules, in UTF-8 or, as PowerShell's `>` writes it, in UTF-16 with a byte-order mark."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise RulesError(
+            f"cannot read the rules {path!r}: {(error.strerror or str(error)).lower()}"
+        ) from error
+    if len(content) > MAX_BYTES:
+        raise RulesError(
+            f"{path!r} is over {MAX_BYTES >> 20} MB, too large for rules: check that it is the right file"
+        )
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise RulesError(f"the rules {path!r} are not UTF-8 text: save them as UTF-8") from None
+    if text.lstrip().startswith("{"):
+        raise RulesError(f"{path!r} looks like a saved model: give the rules as text, as fit prints them")
+    return text

@@ -1,0 +1,105 @@
+"""A model from written rules: their order and outcomes stand, and their statistics are counted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rapidrules.errors import RulesError
+from rapidrules.rules import regression
+from rapidrules.rules.amounts import as_outcome, mean_and_spread
+from rapidrules.rules.conditions import Condition
+from rapidrules.rules.evaluation import Floats, count_rows
+from rapidrules.rules.model import Form, Model, Rule
+from rapidrules.rules.table import Label, Table, TrainingTable
+from rapidrules.rules.values import count_values, with_values
+
+
+def counted_model(
+    rules: Sequence[tuple[tuple[Condition, ...], Label]],
+    default: Label | None,
+    form: Form,
+    table: TrainingTable,
+    pos_label: Any = None,
+) -> Model:
+    """With no `default`, it is the commonest class, or the mean, of the rows that no rule covers."""
+    if pos_label is not None and not table.classes:
+        raise RulesError("pos_label is for classes, and these rules predict numbers: leave it out")
+    used = {condition.column for conditions, _ in rules for condition in conditions}
+    model = Model(
+        columns=tuple(
+            with_values(column, count_values(table.cells[column.name], column.kind))
+            if column.name in used and column.kind != "number"
+            else column
+            for column in table.columns
+        ),
+        target=table.target,
+        classes=table.classes,
+        pos_label=positive_class(pos_label, table.classes, np.bincount(table.labels, table.weights)),
+        rules=tuple(_uncounted(*rule) for rule in rules),
+        default=_uncounted((), 0.0),
+        form=form,
+        learner="text",
+    )
+    *counted, last = (_class_rules if table.classes else _number_rules)(model, default, table)
+    idle = [str(number) for number, rule in enumerate(counted, 1) if not rule.decided]
+    notes = (f"No row of the table is decided by rule {' or '.join(idle)}.",) if idle else ()
+    return replace(model, rules=tuple(counted), default=last, notes=notes)
+
+
+def positive_class(wanted: Any, classes: tuple[Label, ...], class_counts: Any) -> Label | None:
+    """The class whose probability is reported: by default the rarer of two."""
+    if wanted is None:
+        return classes[int(class_counts[1] <= class_counts[0])] if len(classes) == 2 else None
+    if len(classes) > 2:
+        raise RulesError(f"pos_label is for two classes, and the target has {len(classes)}: leave it out")
+    for label in classes:
+        if label == wanted or str(label) == str(wanted):
+            return label if len(classes) == 2 else None
+    raise RulesError(f"pos_label {wanted!r} is not a class: choose {' or '.join(map(repr, classes))}")
+
+
+def _uncounted(conditions: tuple[Condition, ...], outcome: Label) -> Rule:
+    return Rule(conditions, outcome, 0.0, None, 0.0, None, ())
+
+
+def _class_rules(model: Model, default: Label | None, table: TrainingTable) -> list[Rule]:
+    tallies = count_rows(model, Table(len(table.labels), table.cells), table.labels, table.weights)
+    covered, decided = tallies[0][:, :-1], tallies[1][:, :-1]
+    # Shares are smoothed toward the overall ones by one observation: a row of the usual weight.
+    prior = decided.sum(axis=0) / decided.sum()
+    grain = 1.0 if table.weights is None else float(np.median(table.weights))
+    probabilities = (decided + grain * prior) / (decided.sum(axis=1, keepdims=True) + grain)
+    if default is None:
+        default = model.classes[int((decided[-1] if decided[-1].any() else prior).argmax())]
+    return [
+        replace(
+            rule,
+            support=float(covered[place].sum()),
+            precision=_share(covered[place], model.classes.index(rule.outcome)),
+            decided=float(decided[place].sum()),
+            decided_precision=_share(decided[place], model.classes.index(rule.outcome)),
+            probabilities=tuple(probabilities[place].tolist()),
+        )
+        for place, rule in enumerate((*model.rules, _uncounted((), default)))
+    ]
+
+
+def _share(tally: Floats, outcome: int) -> float:
+    return float(tally[outcome] / tally.sum()) if tally.any() else 0.0
+
+
+def _number_rules(model: Model, default: Label | None, table: TrainingTable) -> list[Rule]:
+    """A rule that decides no row takes the figures of them all."""
+    assert table.amounts is not None
+    rows = Table(len(table.labels), table.cells)
+    weights = np.ones(rows.n_rows) if table.weights is None else table.weights
+    mean, spread = mean_and_spread(table.amounts, weights)
+    segments = regression.evaluate(model, rows, table.amounts, weights, [""] * (len(model.rules) + 1)).by_rule
+    if default is None:
+        default = as_outcome(segments[-1].mean if segments[-1].decided else mean, spread)
+    return [
+        replace(rule, support=own.support, decided=own.decided, spread=own.spread if own.decided else spread)
+        for rule, own in zip((*model.rules, _uncounted((), default)), segments, strict=True)
+    ]
