@@ -71,8 +71,8 @@ def choose_tables(folder: Path, groups: list[str] | None, names: list[str] | Non
     return {name: table for name, table in tables.items() if table.group != "regression"}
 
 
-def folds(X: pd.DataFrame, y: pd.Series, stratified: bool = True) -> Iterator[Split]:
+def folds(X: pd.DataFrame, y: pd.Series, stratified: bool = True, every: bool = False) -> Iterator[Split]:
     """Five folds, or only the first of them for a big table."""
-    every = (StratifiedKFold if stratified else KFold)(5, shuffle=True, random_state=0).split(X, y)
-    for train, test in islice(every, 1 if len(y) >= ONE_FOLD_FROM_ROWS else None):
+    all_five = (StratifiedKFold if stratified else KFold)(5, shuffle=True, random_state=0).split(X, y)
+    for train, test in islice(all_five, 1 if len(y) >= ONE_FOLD_FROM_ROWS and not every else None):
         yield Split(X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test])

@@ -35,7 +35,8 @@ def logic(rules):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_planted_function_is_recovered(seed, n_rows):
     rules = rules_of(*claims(n_rows, seed=seed))
-    assert rules.n_conditions == 3
+    assert [{c.column for c in conditions} for conditions in logic(rules)[:2]] == [{"age", "area"}, {"car"}]
+    assert rules.n_conditions <= 3 + (n_rows < 2000)  # one fold of few rows may let a chance split by
     assert rules.evaluate(*claims(noise=0, seed=9)).rmse < 0.15
 
 

@@ -1,6 +1,7 @@
 """The scikit-learn estimators. Their settings are documented in `rapidrules.settings`."""
 
 import warnings
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,17 @@ from rapidrules.settings import (
     Settings,
 )
 from rapidrules.tables.training import training_table
+
+
+@dataclass(frozen=True)
+class PathPoint:
+    """One size that the search tried. But for the chosen one, its rules were learned on a fold's rows."""
+
+    n_conditions: int
+    n_rules: int
+    score: float
+    """On validation rows: the objective's value or, for `auc` and numbers, the share of loss explained."""
+    ruleset: RuleSet = field(repr=False)
 
 
 class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
@@ -56,6 +68,11 @@ class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "columns"):
             self.feature_names_in_ = np.array([column.name for column in table.columns], dtype=object)
+        if isinstance(self, SearchSettings):
+            self.path_ = tuple(
+                PathPoint(model.n_conditions, len(model.rules), score, RuleSet(model))
+                for model, score in fitted.path
+            )
         self.__dict__.update(fitted.attributes)
         return self
 
@@ -83,14 +100,14 @@ class _RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
 class DecisionSetClassifier(DecisionSetSettings, _RuleClassifier):
     """The default learner: it searches directly for the most accurate small decision set.
 
-    It chooses its own size by validation. Fitted, it has `ruleset_`.
+    It chooses its own size by validation. Fitted, it has `ruleset_`, and `path_`, the other sizes tried.
     """
 
 
 class DecisionSetRegressor(SearchSettings, RegressorMixin, _RuleEstimator):  # type: ignore[misc]
     """The default learner under squared error: a decision list whose rules each predict a mean.
 
-    It chooses its own size by validation. Fitted, it has `ruleset_`.
+    It chooses its own size by validation. Fitted, it has `ruleset_`, and `path_`, the other sizes tried.
     """
 
 

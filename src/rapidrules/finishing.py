@@ -1,56 +1,89 @@
 """Turn a learner's draft into a model: conditions in the table's own values, counted on its rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
-from rapidrules.coverage.bin_tests import merge_tests, to_condition
+from rapidrules.coverage.bin_tests import BinTest, merge_tests, to_condition
 from rapidrules.coverage.covers import Words, first_to_fire, members
 from rapidrules.coverage.features import CategoryFeature
+from rapidrules.coverage.knowledge import KeptFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
 from rapidrules.rules.amounts import as_outcome, mean_and_spread
 from rapidrules.rules.conditions import Condition
+from rapidrules.rules.counting import share_of
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.settling import Settled
 from rapidrules.rules.table import Column, Label, TrainingTable
+from rapidrules.rules.values import with_values
 
 OUTLIERS = (
     "A few outliers ({:,}) hold most of the variance. They count in the means, but did not choose the rules."
 )
 MOSTLY_ONE_CLASS = 0.8
-MIN_STORED_COPIES = 5  # models get passed around, and a rarer category may identify someone
 
 
-def finish(
-    draft: Draft, rows: Rows, table: TrainingTable, pos_label: Label | None, learner: str, cut_short: bool
-) -> Model:
-    settled, covers = draft.settle(rows)
-    conjunctions = [merge_tests(draft.conjunctions[rule]) for rule in settled.kept]
-    conditions = [
-        tuple(to_condition(test, rows.features[test.feature]) for test in tests)
-        for tests in [*conjunctions, ()]
-    ]
-    notes = list(draft.notes if conjunctions else (*draft.notes, _why_no_rules(rows, learner, cut_short)))
-    if rows.amounts is None:
-        rules = _class_rules(conditions, covers, settled, rows, table.classes)
-    else:
-        rules = _number_rules(conditions, covers, rows)
-        if rows.amounts.n_outliers:
-            notes.append(OUTLIERS.format(rows.amounts.n_outliers))
-    used = {rows.features[test.feature] for tests in conjunctions for test in tests}
-    described = {f.column.name: _with_categories(f) for f in used if isinstance(f, CategoryFeature)}
-    return Model(
-        columns=tuple(described.get(column.name, column) for column in table.columns),
-        target=table.target,
-        classes=table.classes,
-        pos_label=pos_label,
-        rules=tuple(rules[:-1]),
-        default=rules[-1],
-        form=draft.policy.form(settled.outcomes) if table.classes else "list",
-        learner=learner,
-        notes=tuple(notes),
-        cut_short=cut_short,
-    )
+@dataclass
+class Finisher:
+    """The drafts of one fit share most of their conditions, so each is translated once."""
+
+    rows: Rows
+    table: TrainingTable
+    pos_label: Label | None
+    learner: str
+    cut_short: bool
+    _conditions: dict[BinTest, tuple[Condition, ...]] = field(default_factory=dict)
+    _columns: dict[str, Column] = field(default_factory=dict)
+
+    def finish(self, draft: Draft) -> Model:
+        rows, table, n_kept = self.rows, self.table, len(self.rows.kept)
+        settled, covers = draft.settle(rows)
+        conjunctions = [*(merge_tests(draft.conjunctions[rule]) for rule in settled.kept), ()]
+        conditions = [tuple(chain(*map(self._translate, tests))) for tests in conjunctions]
+        notes = list(draft.notes)
+        if len(settled.kept) == n_kept:
+            notes.append(
+                "No rule was added to those kept."
+                if n_kept
+                else _why_no_rules(rows, self.learner, self.cut_short)
+            )
+        if rows.amounts is None:
+            rules = _class_rules(conditions, covers, settled, rows, table.classes)
+        else:
+            rules = _number_rules(conditions, covers, rows)
+            notes += [OUTLIERS.format(rows.amounts.n_outliers)] * bool(rows.amounts.n_outliers)
+        used = {condition.column for own in conditions for condition in own}
+        return Model(
+            columns=tuple(
+                self._described(column) if column.name in used else column for column in table.columns
+            ),
+            target=table.target,
+            classes=table.classes,
+            pos_label=self.pos_label,
+            rules=tuple(rules[:-1]),
+            default=rules[-1],
+            form=draft.policy.form(settled.outcomes) if table.classes else "list",
+            learner=self.learner,
+            notes=tuple(notes),
+            cut_short=self.cut_short,
+        )
+
+    def _translate(self, test: BinTest) -> tuple[Condition, ...]:
+        if test not in self._conditions:
+            feature = self.rows.features[test.feature]
+            self._conditions[test] = (
+                feature.conditions if isinstance(feature, KeptFeature) else (to_condition(test, feature),)
+            )
+        return self._conditions[test]
+
+    def _described(self, column: Column) -> Column:
+        if column.name not in self._columns:
+            feature = next(feature for feature in self.rows.features if feature.column is column)
+            self._columns[column.name] = (
+                with_values(column, feature.copies) if isinstance(feature, CategoryFeature) else column
+            )
+        return self._columns[column.name]
 
 
 def _class_rules(
@@ -67,9 +100,9 @@ def _class_rules(
             conditions=conditions[place],
             outcome=classes[outcome],
             support=sum(covered[place]),
-            precision=_share(covered[place], outcome),
+            precision=share_of(covered[place], outcome),
             decided=sum(decided[place]),
-            decided_precision=_share(decided[place], outcome),
+            decided_precision=share_of(decided[place], outcome),
             probabilities=tuple(settled.probabilities[place].tolist()),
         )
         for place, outcome in enumerate(settled.outcomes)
@@ -98,16 +131,9 @@ def measure_segments(covers: Words, rows: Rows) -> list[Segment]:
     for own in map(members, first_to_fire(covers, rows.everyone)):
         mean, spread = mean_and_spread(rows.amounts.exact[own], rows.weights[own]) if len(own) else overall
         segments.append(Segment(float(rows.weights[own].sum()), as_outcome(mean, overall[1]), spread))
+    for place, kept in enumerate(rows.kept):
+        segments[place] = segments[place]._replace(outcome=float(kept.label))
     return segments
-
-
-def _share(tally: list[float], outcome: int) -> float:
-    return tally[outcome] / sum(tally) if any(tally) else 0.0
-
-
-def _with_categories(feature: CategoryFeature) -> Column:
-    known = tuple(value for value, copies in feature.copies.items() if copies >= MIN_STORED_COPIES)
-    return replace(feature.column, known=known, rare=frozenset(feature.copies).difference(known))
 
 
 def _why_no_rules(rows: Rows, learner: str, cut_short: bool) -> str:

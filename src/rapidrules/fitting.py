@@ -12,8 +12,10 @@ from rapidrules.coverage.compiled import on_compile
 from rapidrules.coverage.rows import Rows, collect_rows
 from rapidrules.errors import RulesError
 from rapidrules.estimating import Estimate, NumberEstimate, estimate
-from rapidrules.finishing import finish
+from rapidrules.finishing import Finisher
+from rapidrules.instructions import knowledge_of
 from rapidrules.learners.draft import Draft
+from rapidrules.rules.counting import positive_class
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Label, TrainingTable
 from rapidrules.run import Run
@@ -36,6 +38,8 @@ class Fitted:
     model: Model
     attributes: Mapping[str, Any]
     """What the learner has to show beside the model, by name."""
+    path: tuple[tuple[Model, float], ...]
+    """A model of each size that was tried, with its score on validation rows."""
 
 
 def fit_rules(table: TrainingTable, settings: Settings, run: Run) -> Fitted:
@@ -75,14 +79,16 @@ class _Fit:
 
     def learn(self, rows: Rows, run: Run) -> Draft:
         if rows.n_classes == 1:  # any rule would be true, and none would say anything
-            rows = replace(rows, features=(), bins=rows.bins[:0])
+            rows = replace(rows, features=rows.kept, bins=rows.bins[len(rows.searched) :])
         return resolve_name(_LEARNERS[self.settings.learner])(self.settings, self.seed, run).learn(rows)
 
     def finish(self, draft: Draft) -> Fitted:
-        model = finish(
-            draft, self.rows, self.table, self.pos_label, self.settings.learner, self.run.cut_short
-        )
-        return Fitted(model, draft.attributes)
+        finisher = Finisher(self.rows, self.table, self.pos_label, self.settings.learner, self.run.cut_short)
+        model = finisher.finish(draft)
+        tried = [(model if other is None else finisher.finish(other), score) for other, score in draft.path]
+        by_size = {other.n_conditions: (other, score) for other, score in tried[::-1] if other is not model}
+        by_size |= {other.n_conditions: (other, score) for other, score in tried if other is model}
+        return Fitted(model, draft.attributes, tuple(by_size[size] for size in sorted(by_size)))
 
 
 @contextmanager
@@ -94,19 +100,8 @@ def _start(table: TrainingTable, settings: Settings, run: Run) -> Iterator[_Fit]
     seed = secrets.randbits(32) if settings.random_state is None else int(settings.random_state)
     with on_compile(lambda: run.progress("Compiling the kernels, which only the first fit does", 0, 0)):
         run.progress("Counting the distinct rows", 0, 0)
-        rows = collect_rows(table, seed, run)
-        pos_label = _positive_class(getattr(settings, "pos_label", None), table.classes, rows)
+        rows = collect_rows(table, seed, run, knowledge_of(settings, table))
+        pos_label = positive_class(getattr(settings, "pos_label", None), table.classes, rows.class_counts)
         if pos_label is not None:
             rows = replace(rows, positive=table.classes.index(pos_label))
         yield _Fit(table, settings, run, seed, rows, pos_label)
-
-
-def _positive_class(wanted: Any, classes: tuple[Label, ...], rows: Rows) -> Label | None:
-    if wanted is None:
-        return classes[int(rows.class_counts[1] <= rows.class_counts[0])] if len(classes) == 2 else None
-    if len(classes) > 2:
-        raise RulesError(f"pos_label is for two classes, and the target has {len(classes)}: leave it out")
-    for label in classes:
-        if label == wanted or str(label) == str(wanted):
-            return label if len(classes) == 2 else None
-    raise RulesError(f"pos_label {wanted!r} is not a class: choose {' or '.join(map(repr, classes))}")

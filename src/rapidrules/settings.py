@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, get_args, get_origin
@@ -47,6 +47,11 @@ class Settings:
             raise RulesError("n_jobs cannot be 0: give a number of threads, or -1 for one on each core")
 
 
+def names_label(given: Any, label: Any) -> bool:
+    """The command line gives labels as text."""
+    return bool(given == label) or str(given) == str(label)
+
+
 def _is_named_value(value: Any, kinds: tuple[Any, ...]) -> bool:
     """Whether it is None, or a word such as 'auto', that the setting takes in place of a number."""
     if value is None:
@@ -83,13 +88,73 @@ class SearchSettings(Settings):
     max_length: int = setting(10, "The most conditions in one rule.", low=1, high=32)
     max_rules: int | None = setting(None, "The most rules, not counting the default.", low=1)
     max_conditions: int | None = setting(None, "The most conditions in all the rules together.", low=1)
+    min_support: float = setting(0.0, "The least share of all rows that a rule covers.", low=0, high=1)
+    special: Mapping[str, Sequence[float]] | Sequence[float] | None = setting(
+        None, "Codes, such as -1, that fall in no range: as COLUMN=CODE, or alone for every column."
+    )
+    keep: Any = setting(
+        None,
+        "Rules in the text form (on the command line, a file of them) to hold fixed above the learned ones.",
+    )
+
+    def check(self) -> None:
+        super().check()
+        for given in self.special.values() if isinstance(self.special, Mapping) else [self.special]:
+            for code in self.codes_in(given):
+                _check_number("each special code", code, False, {"low": -1e300, "high": 1e300})
+
+    @staticmethod
+    def codes_in(given: Any) -> list[Any]:
+        return (
+            []
+            if given is None
+            else list(given)
+            if isinstance(given, Iterable) and not isinstance(given, str)
+            else [given]
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DecisionSetSettings(SearchSettings, ClassifierSettings):
-    objective: Literal["accuracy", "auc"] = setting(
-        "accuracy", "What the rules are for: naming the class, or ranking rows by risk (auc)."
+    objective: Literal["accuracy", "balanced", "f1", "auc", "recall"] = setting(
+        "accuracy", "What the rules are for. auc gives risk segments; recall needs an operating point."
     )
+    at_precision: float | None = setting(
+        None, "For recall: the precision to hold on new rows.", low=0.001, high=1
+    )
+    at_alert_rate: float | None = setting(
+        None, "For recall: the share of rows to alert on.", low=1e-9, high=1
+    )
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = setting(
+        None, "The cost of missing each class, as CLASS=COST."
+    )
+    min_precision: float = setting(0.0, "The least precision of each rule.", low=0, high=1)
+    monotone: Mapping[str, int] | None = setting(
+        None, "COLUMN=1 if it may only raise the chance of pos_label, COLUMN=-1 if only lower it."
+    )
+
+    def check(self) -> None:
+        super().check()
+        if (self.at_precision is not None) + (self.at_alert_rate is not None) != (self.objective == "recall"):
+            raise RulesError("objective 'recall' goes with exactly one of at_precision and at_alert_rate")
+        if self.objective == "auc" and self.min_precision:
+            raise RulesError("min_precision is for rules that name a class, not for objective 'auc'")
+        if self.class_weight is not None and self.objective not in ("accuracy", "balanced"):
+            raise RulesError(f"class_weight sets costs, which objective {self.objective!r} sets itself")
+        if isinstance(self.class_weight, Mapping):
+            for cost in self.class_weight.values():
+                _check_number("each class_weight", cost, False, {"low": 1e-9, "high": 1e9})
+        elif self.class_weight not in (None, "balanced"):
+            raise RulesError(
+                f"class_weight must be 'balanced' or a cost for each class, not {self.class_weight!r}"
+            )
+        directions = {} if self.monotone is None else self.monotone
+        if not isinstance(directions, Mapping) or any(way not in (-1, 0, 1) for way in directions.values()):
+            raise RulesError(f"monotone must give each column 1 or -1, not {self.monotone!r}")
+
+    def cost_of(self, label: Any) -> float:
+        costs = self.class_weight if isinstance(self.class_weight, Mapping) else {}
+        return next((float(cost) for named, cost in costs.items() if names_label(named, label)), 1.0)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from rapidrules.cli.arguments import DataFile, Encoding, WeightColumn, check_out
-from rapidrules.cli.options import _split
+from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
 
@@ -50,7 +50,7 @@ def adopt(
     if target is None:
         target = as_frame(table).names[-1]
         say(f"The target is the last column, {target!r}. For another, give --target.")
-    coded = [name for names in categorical or () for name in _split(names)]
+    coded = [name for names in categorical or () for name in split_list(names)]
     adopted = RuleSet.from_text(
         text, table, target, weight, categorical=coded, pos_label=pos_label, task=task
     )

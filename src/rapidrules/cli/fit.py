@@ -1,14 +1,17 @@
 """The `fit` command."""
 
 from collections import Counter
+from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from rapidrules.cli.adopt import read_text_file
 from rapidrules.cli.arguments import DataFile, Encoding, WeightColumn, check_out
 from rapidrules.cli.options import settings_from, with_settings_options
 from rapidrules.cli.terminal import say, showing_progress, stopping_gently
 from rapidrules.errors import RulesError
+from rapidrules.settings import DecisionSetSettings, SearchSettings
 
 if TYPE_CHECKING:
     from rapidrules.estimating import Estimate, NumberEstimate
@@ -26,6 +29,9 @@ def fit(
     *,
     target: Annotated[str, Parameter(metavar="COLUMN", help="The column to predict.")],
     out: Annotated[str | None, Parameter(metavar="FILE", help="Where to save the model, as JSON.")] = None,
+    path_out: Annotated[
+        str | None, Parameter(metavar="FOLDER", help="Also save a model of each size that was tried, here.")
+    ] = None,
     weight: WeightColumn = None,
     group: Annotated[
         str | None,
@@ -41,14 +47,17 @@ def fit(
     **options: Any,
 ) -> None:
     """Learn rules from a table, print them, and say how well they do on held-back rows."""
-    settings = settings_from(options)
-    for_classes = [f"--{name.replace('_', '-')}" for name in ("pos_label", "objective") if options.get(name)]
+    kept_file = options.get("keep")
+    settings = settings_from(options if kept_file is None else options | {"keep": read_text_file(kept_file)})
+    class_settings = {f.name for f in fields(DecisionSetSettings)} - {f.name for f in fields(SearchSettings)}
+    for_classes = [f"--{name.replace('_', '-')}" for name in sorted(class_settings) if options.get(name)]
     for_classes += [f"--learner {settings.learner}"] * (settings.learner != "auto")
     if for_classes and task == "regression":
         raise RulesError(f"{for_classes[0]} is for classes: leave it out to predict numbers")
     if out == "-":
         raise RulesError("--out needs a file name: standard output takes the printed rules")
-    check_out(out, data)
+    check_out(out, data, *filter(None, [kept_file]))
+    check_out(path_out and f"{path_out}/0-conditions.json", data)
 
     from rapidrules.formats import stored, text
     from rapidrules.run import Run, count_threads
@@ -80,7 +89,10 @@ def fit(
     finally:  # neither a closed pipe nor a full disk may cost the user both copies
         if out is not None:
             stored.save(fitted.model, out)
-    _report(estimate, fitted.model)
+    for other, score in fitted.path if path_out is not None else ():
+        stored.save(other, file := f"{path_out}/{other.n_conditions}-conditions.json")
+        say(f"Saved {file}, whose score on validation rows is {score:.3f}")
+    _report(estimate, fitted.model, advise=getattr(settings, "objective", "accuracy") in ("accuracy", "auc"))
     if out is not None:
         say(f"Saved the model to {out}")
 
@@ -98,7 +110,7 @@ def _describe(table: "TrainingTable") -> None:
         say(f"warning: {note}")
 
 
-def _report(estimate: "Estimate | NumberEstimate | None", model: "Model") -> None:
+def _report(estimate: "Estimate | NumberEstimate | None", model: "Model", advise: bool) -> None:
     from rapidrules.estimating import NumberEstimate
     from rapidrules.formats.literals import label_text
     from rapidrules.formats.text import rows_text
@@ -127,8 +139,10 @@ def _report(estimate: "Estimate | NumberEstimate | None", model: "Model") -> Non
         ]
         more = f", and under half of {len(missed) - len(found)} more" if len(missed) > len(found) else ""
         say(f"Of the held-back rows, the rules find only {', '.join(found)}{more}.")
+        if not advise:
+            return
         if model.form == "segments":
             say("Rank the rows by their probability to find more.")
         else:
             learner = "" if model.learner == "auto" else "--learner auto "
-            say(f"To rank rows by their chance of a rare class, try {learner}--objective auc.")
+            say(f"To find more, try {learner}--objective balanced or f1. To rank by risk, try auc.")

@@ -70,7 +70,7 @@ def _option(name: str, by_learner: Mapping[str, Field[Any]]) -> inspect.Paramete
     metavar: str | None = "N" if int in kinds or float in kinds else "VALUE"
     if bool in kinds:
         arrives_as, metavar = bool, None
-    elif any(get_origin(kind) is Sequence for kind in kinds):
+    elif any(get_origin(kind) in (Sequence, Mapping) for kind in kinds):
         arrives_as, metavar = list[str], "LIST"
     described = Parameter(metavar=metavar, help=_help(by_learner), group="Settings")
     return _keyword(name, Annotated[arrives_as | None, described])
@@ -90,7 +90,7 @@ def _meaning(declared: Field[Any]) -> str:
     sentences = [declared.metadata["help"]]
     if get_origin(declared.type) is Literal:
         sentences.append(f"One of {', '.join(map(str, get_args(declared.type)))}.")
-    if any(get_origin(kind) is Sequence for kind in _alternatives(declared.type)):
+    if any(get_origin(kind) in (Sequence, Mapping) for kind in _alternatives(declared.type)):
         sentences.append("Separate with commas.")
     if declared.default is not None:
         sentences.append(f"Default: {declared.default}.")
@@ -107,9 +107,13 @@ def _read(given: str | list[str] | bool, kind: Any) -> Any:
     if isinstance(given, list):
         words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
         lists = [kind for kind in kinds if get_origin(kind) is Sequence]
+        mappings = [kind for kind in kinds if get_origin(kind) is Mapping]
+        items = [item for text in given for item in split_list(text)]
+        if mappings and all("=" in item for item in items):
+            return _read_pairs(items, get_args(mappings[0])[1])
         if given[-1] in words or not lists:
             return _read(given[-1], kind)
-        return [_read(item, get_args(lists[0])[0]) for text in given for item in _split(text)]
+        return [_read(item, get_args(lists[0])[0]) for item in items]
     if given == "none" and type(None) in kinds and str not in kinds:
         return None
     for number in (int, float):
@@ -119,7 +123,15 @@ def _read(given: str | list[str] | bool, kind: Any) -> Any:
     return given
 
 
-def _split(text: str) -> list[str]:
+def _read_pairs(items: list[str], kind: Any) -> dict[str, Any]:
+    """`NAME=VALUE`. Where a name takes a list, it may come more than once."""
+    values: dict[str, list[str]] = {}
+    for name, _, value in (item.rpartition("=") for item in items):
+        values.setdefault(name, []).append(value)
+    return {name: _read(texts, kind) for name, texts in values.items()}
+
+
+def split_list(text: str) -> list[str]:
     """As a line of CSV, so that a name with a comma can go in double quotes."""
     try:
         return [item for item in next(csv.reader([text], skipinitialspace=True)) if item]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -41,6 +42,15 @@ def pack(tests: Sequence[BinTest], features: Sequence[Feature]) -> NDArray[np.in
         for test in tests
     ]
     return np.array([row[:PACKED_WIDTH] for row in fields], np.int32).reshape(-1, PACKED_WIDTH)
+
+
+def kept_test(feature: int) -> list[int]:
+    """Packed, the test that passes the rows of a kept rule."""
+    return [feature, 2, 1, 1, *[0] * (PACKED_WIDTH - 4)]
+
+
+def size_of(tests: Conjunction, features: Sequence[Feature]) -> int:
+    return sum(1 + (0 < test.low <= test.high < features[test.feature].top_bin) for test in tests)
 
 
 def unpack(fields: Sequence[int]) -> BinTest:
@@ -102,12 +112,18 @@ def to_condition(test: BinTest, feature: Feature) -> Condition:
         return OneOf(name, tuple(feature.categories[place] for place in sorted(listed)), negated, or_null)
     if test.low > test.high:
         return IsNull(name)
-    if test.low == 0 and test.high == feature.n_bins - 1:
-        return IsNull(name, negated=True)
+    special = feature.special if isinstance(feature, NumberFeature) else ()
+    if test.low == 0 and test.high == feature.top_bin:
+        return OneOf(name, special, True, or_null) if special else IsNull(name, negated=True)
     assert isinstance(feature, NumberFeature)
     above = _threshold_after(test.low - 1, feature) if test.low > 0 else None
-    at_most = _threshold_after(test.high, feature) if test.high < feature.n_bins - 1 else None
-    return Range(name, above, at_most, or_null)
+    at_most = _threshold_after(test.high, feature) if test.high < feature.top_bin else None
+    within = Range(name, above, at_most, or_null)
+    return (
+        replace(within, excluding=tuple(np.compress(within.holds(np.array(special)), special).tolist()))
+        if special
+        else within
+    )
 
 
 def _threshold_after(last_bin: int, feature: NumberFeature) -> float:

@@ -24,6 +24,11 @@ class Feature:
     n_bins: int
     has_missing: bool
 
+    @property
+    def top_bin(self) -> int:
+        """The last bin that a range may hold."""
+        return self.n_bins - 1
+
 
 @dataclass(frozen=True, eq=False)
 class NumberFeature(Feature):
@@ -34,6 +39,12 @@ class NumberFeature(Feature):
     """With `values`, one for each distinct training row."""
     precision: type[np.floating]
     """The narrowest float that holds every value."""
+    special: tuple[float, ...] = ()
+    """Codes that fall in no range. They share one more bin, after the others."""
+
+    @property
+    def top_bin(self) -> int:
+        return self.n_bins - 1 - bool(self.special)
 
     @cached_property
     def extremes(self) -> NDArray[np.float64]:

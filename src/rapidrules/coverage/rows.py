@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +12,10 @@ from rapidrules.coverage.bin_tests import Conjunction, pack
 from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, tally_covers, to_words
 from rapidrules.coverage.distinct import DistinctRows, find_distinct_rows
 from rapidrules.coverage.features import Bins, Feature, bin_column, tally_bins
+from rapidrules.coverage.knowledge import KeptFeature, Knowledge, bin_kept, bin_with_special
 from rapidrules.coverage.levels import Amounts, to_levels
 from rapidrules.coverage.weights import to_counts
-from rapidrules.rules.table import TrainingTable
+from rapidrules.rules.table import Label, TrainingTable
 from rapidrules.run import Run, map_in_threads
 
 MIN_THREADED_ROWS = 4096  # with fewer, handing a column to a thread costs more than binning it
@@ -45,9 +47,19 @@ class Rows:
     """The class of interest, of two."""
     amounts: Amounts | None = None
     """A numeric target, of which the labels are levels."""
+    classes: tuple[Label, ...] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @cached_property
+    def kept(self) -> tuple[KeptFeature, ...]:
+        """The user's own rules, which are the last features."""
+        return tuple(feature for feature in self.features if isinstance(feature, KeptFeature))
+
+    @property
+    def searched(self) -> tuple[Feature, ...]:
+        return self.features[: len(self.features) - len(self.kept)]
 
     @cached_property
     def everyone(self) -> Words:
@@ -116,19 +128,30 @@ class Rows:
             yield self.recounted(self.counts - held), self.recounted(held)
 
 
-def collect_rows(table: TrainingTable, seed: int, run: Run) -> Rows:
-    distinct = find_distinct_rows(table, seed, run)
-    n_rows = len(distinct.sources)
+def collect_rows(table: TrainingTable, seed: int, run: Run, knowledge: Knowledge | None = None) -> Rows:
+    distinct, knowledge = find_distinct_rows(table, seed, run), knowledge or Knowledge()
+    sources, n_rows = distinct.sources, len(distinct.sources)
     columns = [column for column in table.columns if column.name in table.cells]
-    bins = np.zeros((len(columns), n_rows + -n_rows % 64), np.uint16)
+    firsts = np.cumsum([0, *(1 + (column.name in knowledge.special) for column in columns)])
+    bins = np.zeros((firsts[-1] + len(knowledge.kept), n_rows + -n_rows % 64), np.uint16)
 
-    def bin_feature(place: int) -> Feature:
-        column = columns[place]
+    def bin_features(place: int) -> list[Feature]:
+        column, own = columns[place], bins[firsts[place] : firsts[place + 1], :n_rows]
         cells = table.cells[column.name]
-        return bin_column(column, cells, distinct.sources, distinct.copies, bins[place, :n_rows])
+        if column.name in knowledge.special:
+            return bin_with_special(
+                column, cells, knowledge.special[column.name], sources, distinct.copies, own
+            )
+        return [bin_column(column, cells, sources, distinct.copies, own[0])]
 
-    threads = run.threads if n_rows >= MIN_THREADED_ROWS else 1
-    features = tuple(map_in_threads(bin_feature, range(len(columns)), threads))
+    binned = map_in_threads(
+        bin_features, range(len(columns)), run.threads if n_rows >= MIN_THREADED_ROWS else 1
+    )
+    kept = zip(knowledge.kept, bins[firsts[-1] :, :n_rows], strict=True)
+    features = (
+        *chain(*binned),
+        *(bin_kept(rule, table.cells, table.classes, sources, own) for rule, own in kept),
+    )
     counts = to_counts(distinct.weights)
     labels, amounts = table.labels[distinct.sources], None
     if table.amounts is not None:
@@ -142,11 +165,12 @@ def collect_rows(table: TrainingTable, seed: int, run: Run) -> Rows:
         counts,
         distinct.families,
         *(
-            _weigh_evidence(features, distinct, counts)
+            _weigh_evidence([own[0] for own in binned], distinct, counts)
             if table.groups is None
             else (False, float(np.median(counts)))
         ),
         amounts=amounts,
+        classes=table.classes,
     )
 
 

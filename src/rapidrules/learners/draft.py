@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rapidrules.coverage.bin_tests import Conjunction
+from rapidrules.coverage.bin_tests import Conjunction, kept_test, unpack
 from rapidrules.coverage.covers import Words
 from rapidrules.coverage.rows import Rows
 from rapidrules.rules.settling import Policy, Settled, settle
@@ -22,6 +22,14 @@ class Draft:
     notes: tuple[str, ...] = ()
     attributes: Mapping[str, Any] = field(default_factory=dict)
     """What the estimator shows once it is fitted, by name."""
+    path: tuple[tuple["Draft | None", float], ...] = ()
+    """The sizes that were tried, each with its score on validation rows. None stands for this draft."""
+
+    @classmethod
+    def of_kept(cls, rows: Rows, policy: Policy | None = None) -> "Draft":
+        """Only the user's own rules, if there are any."""
+        tests = tuple((unpack(kept_test(len(rows.searched) + place)),) for place in range(len(rows.kept)))
+        return cls(tests, tuple(kept.outcome for kept in rows.kept), policy or Policy(n_kept=len(tests)))
 
     def settle(self, rows: Rows) -> tuple[Settled, Words]:
         """The rules that stay when counted on `rows`, and their covers."""

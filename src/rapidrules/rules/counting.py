@@ -12,8 +12,10 @@ from rapidrules.rules.amounts import as_outcome, mean_and_spread
 from rapidrules.rules.conditions import Condition
 from rapidrules.rules.evaluation import Floats, count_rows
 from rapidrules.rules.model import Form, Model, Rule
+from rapidrules.rules.settling import smoothed
 from rapidrules.rules.table import Label, Table, TrainingTable
 from rapidrules.rules.values import count_values, with_values
+from rapidrules.settings import names_label
 
 
 def counted_model(
@@ -54,10 +56,15 @@ def positive_class(wanted: Any, classes: tuple[Label, ...], class_counts: Any) -
         return classes[int(class_counts[1] <= class_counts[0])] if len(classes) == 2 else None
     if len(classes) > 2:
         raise RulesError(f"pos_label is for two classes, and the target has {len(classes)}: leave it out")
+    found = find_class(wanted, "pos_label", classes)
+    return found if len(classes) == 2 else None
+
+
+def find_class(wanted: Any, setting: str, classes: tuple[Label, ...]) -> Label:
     for label in classes:
-        if label == wanted or str(label) == str(wanted):
-            return label if len(classes) == 2 else None
-    raise RulesError(f"pos_label {wanted!r} is not a class: choose {' or '.join(map(repr, classes))}")
+        if names_label(wanted, label):
+            return label
+    raise RulesError(f"{setting} {wanted!r} is not a class: choose {' or '.join(map(repr, classes[:10]))}")
 
 
 def _uncounted(conditions: tuple[Condition, ...], outcome: Label) -> Rule:
@@ -70,24 +77,24 @@ def _class_rules(model: Model, default: Label | None, table: TrainingTable) -> l
     # Shares are smoothed toward the overall ones by one observation: a row of the usual weight.
     prior = decided.sum(axis=0) / decided.sum()
     grain = 1.0 if table.weights is None else float(np.median(table.weights))
-    probabilities = (decided + grain * prior) / (decided.sum(axis=1, keepdims=True) + grain)
+    probabilities = smoothed(decided, prior, grain)
     if default is None:
         default = model.classes[int((decided[-1] if decided[-1].any() else prior).argmax())]
     return [
         replace(
             rule,
             support=float(covered[place].sum()),
-            precision=_share(covered[place], model.classes.index(rule.outcome)),
+            precision=share_of(covered[place], model.classes.index(rule.outcome)),
             decided=float(decided[place].sum()),
-            decided_precision=_share(decided[place], model.classes.index(rule.outcome)),
+            decided_precision=share_of(decided[place], model.classes.index(rule.outcome)),
             probabilities=tuple(probabilities[place].tolist()),
         )
         for place, rule in enumerate((*model.rules, _uncounted((), default)))
     ]
 
 
-def _share(tally: Floats, outcome: int) -> float:
-    return float(tally[outcome] / tally.sum()) if tally.any() else 0.0
+def share_of(tally: Floats | list[float], outcome: int) -> float:
+    return float(tally[outcome] / sum(tally)) if any(tally) else 0.0
 
 
 def _number_rules(model: Model, default: Label | None, table: TrainingTable) -> list[Rule]:

@@ -24,6 +24,19 @@ class Policy:
     cnf: bool = False
     true_alone: bool = True
     """Drop a rule of a set that is mostly wrong on its whole cover. A formula needs all its parts."""
+    costs: tuple[float, ...] | None = None
+    """Of missing each class. A rule names the class that is costliest to miss among its rows."""
+    alerting: int | None = None
+    """At an operating point: the class that every learned rule names, and the default does not."""
+    falling: int | None = None
+    """The class whose probability must never rise down the rules."""
+    n_kept: int = 0
+    """The first rules are the user's own. They stay, in their order and with their outcomes."""
+
+    def likeliest(self, shares: NDArray[np.float64]) -> NDArray[np.intp]:
+        if self.alerting is not None:
+            return np.full(len(shares), self.alerting)
+        return (shares if self.costs is None else shares * self.costs).argmax(axis=1)
 
     def form(self, outcomes: NDArray[np.intp]) -> Form:
         """`outcomes` are the settled rules', and then the default's."""
@@ -31,7 +44,7 @@ class Policy:
             return "set"
         if self.cnf and outcomes[-1] not in outcomes[:-1]:
             return "cnf"
-        return "segments" if self.segments else "list" if self.order == "given" else "set"
+        return "segments" if self.segments else "list" if self.order == "given" or self.n_kept else "set"
 
 
 @dataclass(frozen=True)
@@ -57,24 +70,50 @@ def settle(
     """
     totals = tally_decided(np.empty(0, np.intp))[0]
     prior = totals / totals.sum()
-    kept = _in_order(outcomes, covered, totals, policy)
+    own = policy.n_kept
+    kept = np.append(np.arange(own), own + _in_order(outcomes[own:], covered[own:], totals, policy))
     while True:
         decided = tally_decided(kept)
-        probabilities = (decided + grain * prior) / (decided.sum(axis=1, keepdims=True) + grain)
+        probabilities = smoothed(decided, prior, grain)
         if policy.whole_cover:
             probabilities[:-1] = covered[kept] / covered[kept].sum(axis=1, keepdims=True)
         idle = decided[:-1].sum(axis=1) == 0
-        wrong = np.flatnonzero(~idle & (probabilities[:-1].argmax(axis=1) != outcomes[kept]))
+        idle[:own] = False
+        wrong = own + np.flatnonzero((~idle & (policy.likeliest(probabilities[:-1]) != outcomes[kept]))[own:])
         if policy.segments or not len(wrong):
             break
         kept = np.delete(kept, wrong[0])  # its rows pass to the rules below, so count those again
     kept, probabilities = kept[~idle], probabilities[np.append(~idle, True)]
     if policy.default == "majority":
         probabilities[-1] = _led_by_majority(probabilities[-1], prior)
-    likeliest = probabilities.argmax(axis=1)
+    if policy.falling is not None:
+        sizes = decided.sum(axis=1)[np.append(~idle, True)] + grain
+        risks = _never_rising(probabilities[own:, policy.falling], sizes[own:])
+        probabilities[own:, policy.falling], probabilities[own:, 1 - policy.falling] = risks, 1 - risks
+    likeliest = policy.likeliest(probabilities)
+    likeliest[:own] = outcomes[:own]
+    if policy.alerting is not None:
+        likeliest[-1] = 1 - policy.alerting
     if policy.default == "minority":
         likeliest[-1] = prior.argmin()
     return Settled(kept, likeliest, probabilities)
+
+
+def smoothed(decided: Tally, prior: NDArray[np.float64], grain: float) -> NDArray[np.float64]:
+    return (decided + grain * prior) / (decided.sum(axis=1, keepdims=True) + grain)
+
+
+def _never_rising(values: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The nearest falling sequence: neighbours that rise are pooled into their weighted mean."""
+    pools: list[tuple[float, float, int]] = []
+    for value, weight in zip(values.tolist(), weights.tolist(), strict=True):
+        length = 1
+        while pools and pools[-1][0] < value:
+            other, other_weight, other_length = pools.pop()
+            value = (value * weight + other * other_weight) / (weight + other_weight)
+            weight, length = weight + other_weight, length + other_length
+        pools.append((value, weight, length))
+    return np.repeat([pool[0] for pool in pools], [pool[2] for pool in pools])
 
 
 def _led_by_majority(shares: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -89,7 +128,7 @@ def _in_order(outcomes: NDArray[np.intp], covered: Tally, totals: Tally, policy:
     if policy.order == "given":
         return np.flatnonzero(support)
     eligible = np.flatnonzero(
-        (support > 0) & ((covered.argmax(axis=1) == outcomes) | (not policy.true_alone))
+        (support > 0) & ((policy.likeliest(covered) == outcomes) | (not policy.true_alone))
     )
     outcomes, support = outcomes[eligible], support[eligible]
     correct = covered[eligible, outcomes]

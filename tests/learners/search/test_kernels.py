@@ -9,18 +9,22 @@ import pytest
 from rapidrules.coverage.bin_tests import PACKED_WIDTH, BinTest, unpack
 from rapidrules.learners.search.book import DEFAULT
 from rapidrules.learners.search.grid import Layout, draw_sample
-from rapidrules.learners.search.losses import ERRORS, class_losses, error_loss, log_loss
+from rapidrules.learners.search.limits import Limits
+from rapidrules.learners.search.losses import ERRORS, Loss, class_losses, error_loss, log_loss
 from rapidrules.learners.search.scan import Taste, best_test, gather
-from rapidrules.learners.search.searcher import Searcher, Task
+from rapidrules.learners.search.searcher import Searcher
+from rapidrules.learners.search.task import Task
 from rapidrules.run import Run
+from rapidrules.settings import SearchSettings
 from tests.made_up import passes, random_rows
 
 
 def searcher_on(rows, loss):
-    layout = Layout(rows)
+    limits = Limits.of(SearchSettings(max_length=4), rows)
+    layout = Layout(rows, limits.sides)
     slots = layout.slots._replace(value_prices=0 * layout.slots.value_prices)
     task = Task(
-        slots, layout.grid(rows.bins, rows.labels), draw_sample(rows.counts, len(rows)), loss, 4, Run()
+        slots, layout.grid(rows.bins, rows.labels), draw_sample(rows.counts, len(rows)), loss, limits, Run()
     )
     return Searcher(task, default=0)
 
@@ -45,7 +49,9 @@ def naive_loss(masks, outcomes, rows, loss):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_book_and_each_rules_worth_equal_a_count_from_scratch(seed, for_errors):
     rows = random_rows(seed, n_rows=300, n_classes=2 + seed % 3)
-    loss = error_loss(rows.n_classes) if for_errors else log_loss(rows.class_counts)
+    loss = (
+        error_loss(np.ones(rows.n_classes), rows.class_counts) if for_errors else log_loss(rows.class_counts)
+    )
     searcher = searcher_on(rows, loss)
     for penalty in (8, 4, 2):
         searcher.step(penalty)
@@ -88,10 +94,10 @@ def every_test(rows, slots):
 def test_a_scan_finds_the_best_condition_of_all(seed):
     rows = random_rows(seed, n_rows=150)
     rows = rows.recounted(rows.counts * (np.random.default_rng(seed).random(len(rows)) < 0.3))
-    searcher = searcher_on(rows, error_loss(2))
-    task, page = searcher.task, searcher._open(1, class_losses(error_loss(2), 1), 0)
+    searcher = searcher_on(rows, Loss(ERRORS, np.ones(2)))
+    task, page = searcher.task, searcher._open(1, class_losses(Loss(ERRORS, np.ones(2)), 1), 0)
     test, histogram = np.zeros(2 * PACKED_WIDTH, np.int32), np.zeros(2 * len(task.slots.last_bins) + 2)
-    taste = Taste(False, 1.0, 4, len(rows), 0, 0.0)
+    taste = Taste(False, 1.0, 4, len(rows), 0, 0.0, False)
     merit = scan(task.slots, task.grid, task.sample, searcher._book, page, taste, histogram, test)
     gains = rows.counts * (2 * rows.labels - 1)
     assert merit == max(gains[passes(rows, [other])].sum() for other in every_test(rows, task.slots))

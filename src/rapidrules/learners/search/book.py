@@ -70,20 +70,20 @@ def judge(book: Book, labels: NDArray[np.int32], sample: Sample, loss: Loss, pag
             if is_set and row < np.uint64(sample.n_real):
                 own[label] += sample.counts[row]
             bits &= bits - np.uint64(1)
-    gain = _judge_in_set(book, page) if is_set else _judge_in_list(book, loss, page)
+    gain = _judge_in_set(book, loss, page) if is_set else _judge_in_list(book, loss, page)
     own[:] = 0.0
     return gain
 
 
 @subkernel
-def _judge_in_set(book: Book, page: int) -> float:
+def _judge_in_set(book: Book, loss: Loss, page: int) -> float:
     """A set's rule ranks by its precision on the real rows, and must be true of them when read alone."""
     rule, covered, n_ranks = book.rules[page], book.taken[page], book.rules[DEFAULT].rank + 1
     support = rival = 0.0
     for label in range(len(covered)):
         support += covered[label]
         if label != rule.outcome:
-            rival = max(rival, covered[label])
+            rival = max(rival, covered[label] * loss.by_label[label])
     rule.precision, rule.support, rule.rank = covered[rule.outcome] / support, support, 0
     gain = 0.0
     for rank in range(n_ranks):
@@ -99,7 +99,8 @@ def _judge_in_set(book: Book, page: int) -> float:
                 if not outranked:
                     gain += book.taken[owner, label] * (book.losses[owner, label] - book.losses[page, label])
                 book.taken[owner, label] = 0.0
-    return gain if covered[rule.outcome] > rival else -np.inf
+    allowed = support >= loss.fewest and rule.precision >= loss.min_precision
+    return gain if allowed and covered[rule.outcome] * loss.by_label[rule.outcome] > rival else -np.inf
 
 
 @subkernel
@@ -112,6 +113,9 @@ def _judge_in_list(book: Book, loss: Loss, page: int) -> float:
         if book.rules[owner].touched:
             book.rules[owner].touched = 0
             left = book.taken[owner]
+            if book.rules[owner].precision == np.inf:  # a kept rule, which none outranks
+                left[:] = 0.0
+                continue
             for label in range(len(taken)):
                 taken[label] += left[label]
                 left[label] = book.decided[owner, label] - left[label]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import kernel
 from rapidrules.coverage.covers import Words
-from rapidrules.coverage.features import Bins, CategoryFeature, quantile_cuts
+from rapidrules.coverage.features import Bins, CategoryFeature, NumberFeature, quantile_cuts
 from rapidrules.coverage.rows import Rows
 
 N_QUANTILES = 32  # a scan only has to get near: thresholds slide to the fine bins afterwards
@@ -29,6 +29,10 @@ class Slots(NamedTuple):
     """How many of a feature's slots a value set may list. 0 for a number."""
     value_prices: NDArray[np.float64]
     """What each value of a set after the first costs, in conditions."""
+    sides: NDArray[np.int64]
+    """1 for a feature that may only be bounded from below, -1 only from above, else 0."""
+    has_special: NDArray[np.int64]
+    """1 if the slot before the missing one holds special codes, which no range passes."""
 
 
 class Grid(NamedTuple):
@@ -54,16 +58,15 @@ class Sample(NamedTuple):
 class Layout:
     """A table's slots, and its rows in them."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, sides: NDArray[np.int64]) -> None:
         last_bins, slot_of_bin, commonest, n_named = [], [], [], []
         firsts = [0]
-        for feature, tally in zip(rows.features, rows.bin_counts(), strict=True):
+        for feature, tally in zip(rows.searched, rows.bin_counts(), strict=False):
             if isinstance(feature, CategoryFeature):
                 edges = np.arange(feature.n_bins + 1)
             else:
-                edges = np.append(
-                    quantile_cuts(tally[:-1], SHARES, N_QUANTILES), [feature.n_bins - 1, feature.n_bins]
-                )
+                cuts = quantile_cuts(tally[: feature.top_bin + 1], SHARES, N_QUANTILES)
+                edges = np.append(cuts, np.arange(feature.top_bin, feature.n_bins + 1))
             slots = edges.searchsorted(np.arange(len(tally)))
             last_bins.append(edges)
             slot_of_bin.append(firsts[-1] + slots)
@@ -71,8 +74,13 @@ class Layout:
             n_named.append(len(feature.categories) if isinstance(feature, CategoryFeature) else 0)
             firsts.append(firsts[-1] + len(edges))
         named = np.array(n_named, np.int64)
+        special = np.array(
+            [isinstance(f, NumberFeature) and bool(f.special) for f in rows.searched], np.int64
+        )
         prices = PRICE_PER_BIT * np.log2(1 + named)
-        self.slots = Slots(np.array(firsts), np.concatenate(last_bins), np.array(commonest), named, prices)
+        self.slots = Slots(
+            np.array(firsts), np.concatenate(last_bins), np.array(commonest), named, prices, sides, special
+        )
         self._slot_of_bin = np.concatenate(slot_of_bin)
         self._bin_firsts = np.cumsum([0, *map(len, slot_of_bin)])
 

@@ -26,11 +26,20 @@ class Loss(NamedTuple):
     """For errors, the cost of missing each class; for log loss, the shares that smoothing pulls toward;
     for squared error, the number that each label stands for."""
     fewest: float = 0.0
-    """The least count that a list's rule may decide."""
+    """The least count that a set's rule may cover, or a list's rule decide."""
+    min_precision: float = 0.0
 
 
-def error_loss(n_classes: int) -> Loss:
-    return Loss(ERRORS, np.ones(n_classes))
+def error_loss(costs: Vector, class_counts: Vector) -> Loss:
+    """Scaled so that the average row costs one, as the penalties assume."""
+    return Loss(
+        ERRORS, costs * (class_counts.sum() / (costs @ class_counts)) if np.ptp(costs) else costs / costs
+    )
+
+
+def alert_loss(threshold: float, positive: int) -> Loss:
+    """Of two classes, with alerts worth raising from this precision up."""
+    return Loss(ERRORS, 2 * np.where(np.arange(2) == positive, 1 - threshold, threshold))
 
 
 def log_loss(class_counts: Vector) -> Loss:
@@ -87,7 +96,7 @@ def class_losses(loss: Loss, outcome: int) -> Vector:
     return losses
 
 
-def aims(loss: Loss, totals: Vector, undecided: Vector) -> Iterator[tuple[int, Vector]]:
+def aims(loss: Loss, totals: Vector, undecided: Vector, only: int | None) -> Iterator[tuple[int, Vector]]:
     """The predictions to grow rules for, as an outcome and its losses. Rare classes go first."""
     if loss.kind == SQUARED:
         below = np.cumsum(totals) / totals.sum()
@@ -95,7 +104,11 @@ def aims(loss: Loss, totals: Vector, undecided: Vector) -> Iterator[tuple[int, V
         for value in (*loss.by_label[below.searchsorted(AIMED_SHARES)], mean + spread, mean - spread):
             yield NO_OUTCOME, (loss.by_label - value) ** 2
         return
-    labels = [label for label in np.argsort(totals, kind="stable").tolist() if totals[label]]
+    labels = [
+        label
+        for label in np.argsort(totals, kind="stable").tolist()
+        if totals[label] and only in (None, label)
+    ]
     for label in labels:
         if loss.kind == ERRORS:
             yield label, class_losses(loss, label)

@@ -56,7 +56,7 @@ def grow(slots: Slots, grid: Grid, sample: Sample, book: Book, desk: Desk, page:
     """Add the conditions of most merit on the marked stake, and keep the prefix that is worth most.
 
     The good rows that it covers leave the stake, so that the next rule grows elsewhere.
-    Returns the worth, as estimated from samples.
+    Returns the worth, as estimated from samples, and leaves the number of conditions grown in `estimates`.
     """
     cover, rows, histogram, rule = book.covers[page], desk.bitsets[ROWS], desk.histograms[0], book.rules[page]
     copy(sample.levels[0], cover)
@@ -67,14 +67,16 @@ def grow(slots: Slots, grid: Grid, sample: Sample, book: Book, desk: Desk, page:
             for word in range(len(rows)):
                 rows[word] = cover[word] & desk.bitsets[side, word]
             gather(grid, sample, book, page, taste, rows, histogram)
-        if histogram[-2] - taste.penalty * (size + 1) <= max(best, 0.0) or (length and histogram[-1] == 0):
+        if histogram[-2] - taste.penalty * (size + 1) <= max(0.0 if taste.thorough else best, 0.0) or (
+            length and histogram[-1] == 0
+        ):
             break
         merit, (good, bad) = best_test(slots, histogram, taste, desk.proposals[0])
         if not merit > 0:
             break
         copy(desk.proposals[0], book.tests[page, length])
         keep_passing(cover, grid.bins, book.tests[page, length])
-        size += size_of(slots, desk.proposals[0])
+        size, desk.estimates[0] = size + size_of(slots, desk.proposals[0]), length + 1
         if good - bad - taste.penalty * size > best:
             best, rule.length = good - bad - taste.penalty * size, length + 1
             copy(cover, best_cover)
@@ -151,7 +153,7 @@ def improve(
     rule, trial = book.rules[page], book.rules[TRIAL]
     worth = _appraise(slots, grid, sample, book, loss, page, taste.penalty)
     breadth = taste.breadth if rule.support * taste.breadth < 1 else 0.0
-    taste = Taste(False, taste.penalty, taste.max_length, taste.max_rows, taste.max_level, breadth)
+    taste = Taste(False, taste.penalty, taste.max_length, taste.max_rows, taste.max_level, breadth, False)
     for _ in range(n_moves if rule.support > 0 or worth > -np.inf else 0):
         _propose(slots, grid, sample, book, desk, page, taste)
         for _ in range(MAX_REFUSALS):

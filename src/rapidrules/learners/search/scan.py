@@ -30,6 +30,8 @@ class Taste(NamedTuple):
     max_level: int
     """...though never a thinner one than this level."""
     breadth: float
+    thorough: bool
+    """Keep growing past the best worth, since limits may forbid the shorter rule."""
 
 
 @subkernel
@@ -94,20 +96,23 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
         # What a condition keeps if no value passes it, and if every value does.
         none = null_good * or_null, null_bad * or_null
         every = all_good - null_good + none[0], all_bad - null_bad + none[1]
-        sums, low, high, n_listed, negated = histogram[2 * first : 2 * missing], 0, -1, 0, False
+        end = missing - slots.has_special[feature]
+        if end < missing:
+            every = every[0] - histogram[2 * end], every[1] - histogram[2 * end + 1]
+        sums, low, high, n_listed, negated = histogram[2 * first : 2 * end], 0, -1, 0, False
         if slots.n_named[feature]:
             price = slots.value_prices[feature] * taste.penalty * (1 - base_rate)
             merit, kept, n_listed, negated = _best_value_set(
                 sums, slots.n_named[feature], none, every, base_rate, price, listed
             )
         else:
-            merit, kept, cut, above = _best_threshold(sums, none, every, base_rate)
+            merit, kept, cut, above = _best_threshold(sums, none, every, base_rate, slots.sides[feature])
             low = slots.last_bins[first + cut] + 1 if above else 0
-            high = slots.last_bins[missing - 1 if above else first + cut]
+            high = slots.last_bins[end - 1 if above else first + cut]
         alone = none if or_null else every
         if null_good + null_bad > 0 and _merit(alone[0], alone[1], base_rate) >= merit:
             merit, kept, n_listed, negated = _merit(alone[0], alone[1], base_rate), alone, 0, False
-            low, high = 0, -1 if or_null else slots.last_bins[missing - 1]
+            low, high = 0, -1 if or_null else slots.last_bins[end - 1]
         if merit > best:
             best, best_kept = merit, kept
             test[FEATURE], test[MISSING_BIN], test[OR_NULL] = feature, slots.last_bins[missing], or_null
@@ -118,17 +123,19 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
 
 
 @subkernel
-def _best_threshold(sums: Vector, none: Kept, every: Kept, base_rate: float) -> tuple[float, Kept, int, bool]:
+def _best_threshold(
+    sums: Vector, none: Kept, every: Kept, base_rate: float, side: int
+) -> tuple[float, Kept, int, bool]:
     """Gives the merit, what is kept, the slot to cut after, and whether to keep the side above it."""
     best, kept, cut, above = -np.inf, none, 0, False
     good = bad = 0.0
     for slot in range(len(sums) // 2 - 1):
         good, bad = good + sums[2 * slot], bad + sums[2 * slot + 1]
         merit = _merit(none[0] + good, none[1] + bad, base_rate)
-        if merit > best:
+        if merit > best and side <= 0:
             best, kept, cut, above = merit, (none[0] + good, none[1] + bad), slot, False
         merit = _merit(every[0] - good, every[1] - bad, base_rate)
-        if merit > best:
+        if merit > best and side >= 0:
             best, kept, cut, above = merit, (every[0] - good, every[1] - bad), slot, True
     return best, kept, cut, above
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rapidrules.coverage.bin_tests import HIGH, LOW, MISSING_BIN, N_LISTED, PACKED_WIDTH
+from rapidrules.coverage.bin_tests import HIGH, LOW, MISSING_BIN, N_LISTED, PACKED_WIDTH, kept_test
+from rapidrules.coverage.covers import to_words
 from rapidrules.coverage.features import MAX_CUTS
 from rapidrules.learners.search import moves
 from rapidrules.learners.search.book import (
@@ -19,12 +18,12 @@ from rapidrules.learners.search.book import (
     refit_predictions,
     take_out,
 )
-from rapidrules.learners.search.grid import N_LEVELS, SHARES, Grid, Sample, Slots
-from rapidrules.learners.search.losses import ERRORS, Loss, Vector, aims, class_losses
+from rapidrules.learners.search.grid import N_LEVELS, SHARES
+from rapidrules.learners.search.losses import ERRORS, Vector, aims, class_losses
 from rapidrules.learners.search.scan import Taste
 from rapidrules.learners.search.sliding import slide
+from rapidrules.learners.search.task import Snapshot, Task
 from rapidrules.rules.conditions import MAX_SET_VALUES
-from rapidrules.run import Run
 
 MAX_RULES = 3000
 MAX_COVER_BYTES = 128 << 20  # on tall tables the rules' bitsets lower that number
@@ -35,41 +34,6 @@ PATIENCE = 3  # rules that fail in a row before a class is left alone
 BREADTH = 0.002  # only breaks ties, which abound among small rules: the broader one holds up better
 
 
-@dataclass(frozen=True)
-class Task:
-    """What a search works on."""
-
-    slots: Slots
-    grid: Grid
-    sample: Sample
-    loss: Loss
-    max_length: int
-    run: Run
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """Rules in order, with the default last."""
-
-    tests: NDArray[np.int32]
-    """(rules, max_length, packed test)"""
-    lengths: NDArray[np.int64]
-    outcomes: NDArray[np.int64]
-    losses: NDArray[np.float64]
-    training_loss: float
-
-    @property
-    def n_rules(self) -> int:
-        return len(self.lengths) - 1
-
-    @property
-    def size(self) -> int:
-        return int(self.lengths.sum())
-
-    def cost(self, penalty: float) -> float:
-        return self.training_loss + penalty * self.size
-
-
 class Searcher:
     def __init__(self, task: Task, default: int) -> None:
         self.task, self.max_rules, self.max_conditions = task, math.inf, math.inf
@@ -77,7 +41,7 @@ class Searcher:
         n_pages = FIRST_FREE + min(MAX_RULES, max(100, MAX_COVER_BYTES // (8 * n_words)))
         self._book = book = Book(
             rules=np.zeros(n_pages, RULE),
-            tests=np.empty((n_pages, task.max_length, PACKED_WIDTH), np.int32),
+            tests=np.empty((n_pages, task.limits.max_length, PACKED_WIDTH), np.int32),
             covers=np.empty((n_pages, n_words), np.uint64),
             losses=np.empty((n_pages, n_labels)),
             decided=np.zeros((n_pages, n_labels)),
@@ -86,10 +50,10 @@ class Searcher:
             owners=np.zeros(len(task.grid.labels), np.uint16),
         )
         self._desk = moves.Desk(
-            bitsets=np.zeros((moves.FIRST_PASSING + task.max_length, n_words), np.uint64),
+            bitsets=np.zeros((moves.FIRST_PASSING + task.limits.max_length, n_words), np.uint64),
             histograms=np.zeros((2, max(2 * len(task.slots.last_bins) + 2, MAX_CUTS // 4))),
-            proposals=np.zeros((task.max_length + 1, PACKED_WIDTH + 2 * MAX_SET_VALUES), np.int32),
-            estimates=np.zeros(task.max_length + 1),
+            proposals=np.zeros((task.limits.max_length + 1, PACKED_WIDTH + 2 * MAX_SET_VALUES), np.int32),
+            estimates=np.zeros(task.limits.max_length + 1),
         )
         self._ranks, self._lengths, self._outcomes = (
             book.rules[name] for name in ("rank", "length", "outcome")
@@ -99,15 +63,27 @@ class Searcher:
         book.covers[DEFAULT] = task.sample.levels[0]
         book.decided[DEFAULT] = np.bincount(task.grid.labels, task.sample.counts, n_labels)
         self._totals = book.decided[DEFAULT].copy()
-        book.rules["precision"][DEFAULT] = -1
+        self._total, book.rules["precision"][DEFAULT] = float(self._totals.sum()), -1
         self._outcomes[DEFAULT], book.losses[DEFAULT] = default, class_losses(task.loss, default)
+        self._n_kept = len(task.kept)
+        for place, outcome in enumerate(task.kept):
+            self._pin(len(task.slots.commonest) + place, outcome)
         self._refit()
+
+    def _pin(self, feature: int, outcome: int) -> None:
+        """Put in a kept rule. No other outranks it, and nothing takes it out."""
+        book, page = self._book, self._open(outcome, class_losses(self.task.loss, outcome), 0)
+        book.tests[page, 0], self._lengths[page] = kept_test(feature), 1
+        book.covers[page] = self.task.sample.levels[0] & to_words(self.task.grid.bins[feature] == 1)
+        book.rules["precision"][page], self._ranks[page] = math.inf, self.n_rules
+        self._put_in(page)
+        self.size = 0
 
     @classmethod
     def resume(cls, task: Task, snapshot: Snapshot) -> "Searcher":
         """From the rules of another search, perhaps on other rows."""
         searcher = cls(task, int(snapshot.outcomes[-1]))
-        for rule in range(min(snapshot.n_rules, len(searcher._free))):
+        for rule in range(snapshot.n_kept, min(snapshot.n_rules, len(searcher._free))):
             outcome = int(snapshot.outcomes[rule])
             page = searcher._open(outcome, class_losses(task.loss, outcome), 0)  # a list's are fitted next
             searcher._book.tests[page], searcher._lengths[page] = snapshot.tests[rule], snapshot.lengths[rule]
@@ -119,9 +95,15 @@ class Searcher:
 
     def snapshot(self) -> Snapshot:
         pages, book = self._book.order[: self.n_rules + 1], self._book
-        losses = book.losses[pages]
-        training_loss = float((losses * book.decided[pages]).sum())
-        return Snapshot(book.tests[pages], self._lengths[pages], self._outcomes[pages], losses, training_loss)
+        return Snapshot(
+            book.tests[pages],
+            self._lengths[pages],
+            self._outcomes[pages],
+            book.losses[pages],
+            book.decided[pages],
+            self.task.loss.by_label,
+            self._n_kept,
+        )
 
     def step(self, penalty: float) -> None:
         """Grow new rules, then refine the old ones, and keep each rule that still pays."""
@@ -132,11 +114,13 @@ class Searcher:
 
     def _extend(self, penalty: float) -> None:
         """Grow new rules while they pay: exceptions above the rules so far, and more rules below them."""
-        for outcome, losses in aims(self.task.loss, self._totals, self._book.decided[DEFAULT].copy()):
-            had_rules = self.n_rules > 0
-            self._cover(outcome, losses, 0, penalty)
+        for outcome, losses in aims(
+            self.task.loss, self._totals, self._book.decided[DEFAULT].copy(), self.task.only
+        ):
+            had_rules = self.n_rules > self._n_kept
+            self._cover(outcome, losses, True, penalty)
             if had_rules and (self.task.loss.kind != ERRORS or outcome != self._outcomes[DEFAULT]):
-                self._cover(outcome, losses, self.n_rules, penalty)
+                self._cover(outcome, losses, False, penalty)
 
     def refine(self, penalty: float) -> None:
         """Take each rule out, improve it, and put it back if it pays."""
@@ -160,9 +144,12 @@ class Searcher:
                 self._improve(page, penalty, 0)
             self._settle(page, worth > -math.inf)
 
+    def obey_caps(self) -> None:
+        self.max_rules, self.max_conditions = self.task.limits.max_rules, self.task.limits.max_conditions
+
     def drop_weakest(self, n_rules: int) -> None:
         worths = {}
-        for page in self._book.order[: self.n_rules].tolist():
+        for page in self._book.order[self._n_kept : self.n_rules].tolist():
             self._take_out(page)
             worths[page] = self._improve(page, 0.0, 0)
             self._put_in(page)
@@ -170,18 +157,23 @@ class Searcher:
             self._take_out(page)
             self._settle(page, False)
 
-    def _cover(self, outcome: int, losses: Vector, rank: int, penalty: float) -> None:
+    def _cover(self, outcome: int, losses: Vector, on_top: bool, penalty: float) -> None:
         """Grow rules for one prediction, each on the good rows that those before it left."""
         task, book, failures, marked = self.task, self._book, 0, False
         while failures < PATIENCE and self._free and self._has_room() and not task.run.should_stop():
-            page = self._open(outcome, losses, rank and self.n_rules)
+            page = self._open(outcome, losses, self._n_kept if on_top else self.n_rules)
             if not marked:
                 moves.mark_stake(task.grid, book, self._desk, page)
                 marked = True
-            taste = Taste(True, penalty, self._room(), GROWING_ROWS, N_LEVELS - 1, 0.0)
+            taste = Taste(
+                True, penalty, self._room(), GROWING_ROWS, N_LEVELS - 1, 0.0, task.limits.bind_each_rule
+            )
             worth = moves.grow(task.slots, task.grid, task.sample, book, self._desk, page, taste)
-            if worth > -penalty * self._lengths[page]:
+            if task.limits.bind_each_rule and self._lengths[page]:
+                worth = self._best_allowed_prefix(page, penalty)
+            if self._lengths[page] and worth > -penalty * self._lengths[page]:
                 worth = self._improve(page, penalty, MAX_MOVES)
+                self._note_reach(page)
             self._settle(page, worth > 0)
             if not self._lengths[page]:
                 break  # too little is at stake to pay for even one condition
@@ -189,18 +181,32 @@ class Searcher:
                 self._desk.bitsets[moves.GOOD] &= ~book.covers[page]
             failures = 0 if worth > 0 else failures + 1
 
+    def _best_allowed_prefix(self, page: int, penalty: float) -> float:
+        """Of all the conditions that a rule has just grown: only a longer one may be precise enough."""
+        worths = []
+        for length in range(1, int(self._desk.estimates[0]) + 1):
+            self._lengths[page] = length
+            worths.append(self._improve(page, penalty, 0))
+            self._note_reach(page)
+        self._lengths[page] = 1 + int(np.argmax(worths))
+        return max(worths)
+
+    def _note_reach(self, page: int) -> None:
+        _, _, _, precision, support, _ = self._book.rules.item(page)
+        self.task.reach.note(support / self._total, precision, self.task.limits)
+
     def _improve(self, page: int, penalty: float, n_moves: int) -> float:
         # A move must gain about the penalty, so a sample that keeps one row of that many can still see it.
         task, level = self.task, int(math.log2(max(penalty, 1)))
         breadth = BREADTH if task.loss.kind == ERRORS else 0.0
-        taste = Taste(False, penalty, self._room(), REFINING_ROWS, min(level, N_LEVELS - 1), breadth)
+        taste = Taste(False, penalty, self._room(), REFINING_ROWS, min(level, N_LEVELS - 1), breadth, False)
         return moves.improve(
             task.slots, task.grid, task.sample, self._book, self._desk, task.loss, page, taste, n_moves
         )
 
     def _room(self) -> int:
         """The most conditions for the rule that is out."""
-        return int(min(self.task.max_length, self.max_conditions - self.size))
+        return int(min(self.task.limits.max_length, self.max_conditions - self.size))
 
     def _has_room(self) -> bool:
         return self.n_rules < self.max_rules and self.size < self.max_conditions
@@ -212,7 +218,7 @@ class Searcher:
 
     def _take_each_out(self) -> Iterator[int]:
         """From the bottom up, since the lower rules are the weaker."""
-        for page in self._book.order[: self.n_rules][::-1].tolist():
+        for page in self._book.order[self._n_kept : self.n_rules][::-1].tolist():
             if self.task.run.should_stop():
                 return
             self._take_out(page)

@@ -22,9 +22,12 @@ def slide(grid: Grid, sample: Sample, book: Book, desk: Desk, page: int, place: 
     The very best place is mostly luck. The mean is steadier, and lies in the middle of any gap.
     """
     test, rows = book.tests[page, place], desk.bitsets[ROWS]
-    n_bins, keeps_above = test[MISSING_BIN], test[LOW] > 0
+    n_bins, keeps_above, top = test[MISSING_BIN], test[LOW] > 0, test[HIGH]
     cut = test[LOW] - 1 if keeps_above else test[HIGH]
-    first, last = max(cut - 1 - n_bins // REACH, 0), min(cut + 1 + n_bins // REACH, n_bins - 2)
+    first, last = (
+        max(cut - 1 - n_bins // REACH, 0),
+        min(cut + 1 + n_bins // REACH, top - 1 if keeps_above else n_bins - 2),
+    )
     gains = desk.histograms[0][: last - first + 1]
     gains[:] = 0.0
 
@@ -54,4 +57,4 @@ def slide(grid: Grid, sample: Sample, book: Book, desk: Desk, page: int, place: 
         # The mean of two good places may be a bad one.
         if gains[step] > peak - 1 and abs(step - moment / mass) < distance:
             cut, distance = first + step, abs(step - moment / mass)
-    test[LOW], test[HIGH] = (cut + 1, n_bins - 1) if keeps_above else (0, cut)
+    test[LOW], test[HIGH] = (cut + 1, top) if keeps_above else (0, cut)

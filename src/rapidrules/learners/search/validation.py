@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.covers import narrow_covers, to_words
 from rapidrules.coverage.rows import Rows
+from rapidrules.learners.search.goals import Alerts, Goal
 from rapidrules.learners.search.losses import Vector
-from rapidrules.learners.search.searcher import Snapshot
+from rapidrules.learners.search.task import Snapshot
 
 CHANCE_DEVIATIONS = 2.8  # the best point of a path through noise seldom beats shuffled labels by more
 GAIN_DEVIATIONS = 1.0
@@ -33,6 +34,14 @@ class Point:
     """Whether `loss` is below `bare_loss` by more than the luck of a few rows."""
     beats_chance: bool
     """Whether the predictions tell the labels apart better than they would shuffled labels."""
+    alerts: Alerts | None = None
+    """With a goal, whose shortfall is then the loss."""
+
+    @property
+    def share(self) -> float:
+        """For a set, its accuracy or its goal's score. For a list, the share of the loss that it explains."""
+        is_set = self.snapshots[0].outcomes[self.snapshots[0].n_kept : -1].min(initial=0) >= 0
+        return 1 - self.loss / (1 if is_set else self.bare_loss or 1)
 
     @property
     def size(self) -> float:
@@ -48,15 +57,20 @@ class Validator:
     rows: Rows
     held: Sequence[Vector]
     """For each fold, each row's held-back count."""
-    bare: Sequence[Snapshot]
-    """For each fold, the model with no rules."""
+    goal: Goal | None
+    bare: Snapshot
+    """A fold's model before any rule is learned."""
 
     def measure(self, penalty: float, snapshots: Sequence[Snapshot]) -> Point:
-        sums = sum(map(self._sum_fold, snapshots, self.bare, self.held), np.zeros(6))
+        tallies = [
+            _tally_decided(snapshot, self.rows, held)
+            for snapshot, held in zip(snapshots, self.held, strict=True)
+        ]
+        sums = sum(map(self._sum_fold, snapshots, tallies, self.held), np.zeros(6))
         count, loss, gain, gain_variance, lead, lead_variance = sums.tolist()
         # Even perfect rules lead by only the root of the count, so a handful of rows must ask for less.
         needed = min(CHANCE_DEVIATIONS, 0.65 * math.sqrt(count))
-        return Point(
+        point = Point(
             penalty,
             snapshots,
             loss / count,
@@ -64,18 +78,30 @@ class Validator:
             improves=gain > GAIN_DEVIATIONS * math.sqrt(gain_variance) + 1e-9,
             beats_chance=lead > needed * math.sqrt(lead_variance) + 1e-9,
         )
+        if self.goal is None:
+            return point
+        positive = self.rows.positive
+        alerts = Alerts(
+            *np.sum([s.alerts(positive, t) for s, t in zip(snapshots, tallies, strict=True)], axis=0).tolist()
+        )
+        score = self.goal.score(snapshots[0].threshold(positive), alerts)
+        return replace(point, loss=max(1 - score, 0.0), bare_loss=1.0, alerts=alerts)
 
-    def _sum_fold(self, snapshot: Snapshot, bare: Snapshot, counts: Vector) -> Vector:
-        tally, losses = _tally_decided(snapshot, self.rows, counts), snapshot.losses
-        count, gains = tally.sum(), bare.losses - losses
+    def _sum_fold(self, snapshot: Snapshot, tally: NDArray[np.float64], counts: Vector) -> Vector:
+        count, loss = tally.sum(), (tally * snapshot.losses).sum()
         clumping = 1.0 if self.rows.divisible else (counts**2).sum() / count  # copies vary together
-        by_rule, by_label = tally.sum(axis=1) / count, tally.sum(axis=0) / count
+        tally, losses = tally[snapshot.n_kept :], snapshot.losses[snapshot.n_kept :]
+        gains, open_count = self.bare.losses[-1] - losses, max(tally.sum(), 1e-9)
+        by_rule, by_label = tally.sum(axis=1) / open_count, tally.sum(axis=0) / open_count
         # Centred both ways, the losses sum to zero on average if the labels are shuffled.
         centred = losses - (losses @ by_label)[:, None]
         centred -= by_rule @ centred
         gain, gain_variance = (tally * gains).sum(), (tally * gains**2).sum() * clumping
-        lead, lead_variance = -(tally * centred).sum(), by_rule @ centred**2 @ by_label * count * clumping
-        return np.array([count, (tally * losses).sum(), gain, gain_variance, lead, lead_variance])
+        lead, lead_variance = (
+            -(tally * centred).sum(),
+            by_rule @ centred**2 @ by_label * open_count * clumping,
+        )
+        return np.array([count, loss, gain, gain_variance, lead, lead_variance])
 
 
 def choose(points: Sequence[Point], price: float) -> Point | None:

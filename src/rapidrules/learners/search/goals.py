@@ -1,0 +1,94 @@
+"""Operating points. Each is reached by counting errors at the right rate between hits and false alerts.
+
+That rate is a `threshold`: the precision at which more alerts are just worth raising. A goal steers it.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+MAX_TURN = 0.8  # in log-odds, for one step
+STEERING = 6.0  # log-odds for each unit by which precision is off
+
+
+class Alerts(NamedTuple):
+    """Counts of the rows predicted positive, and of all the rows."""
+
+    hits: float
+    false: float
+    positives: float
+    total: float
+
+    @property
+    def precision(self) -> float:
+        return self.hits / (self.hits + self.false) if self.hits else 0.0
+
+
+class Goal(Protocol):
+    def first_threshold(self, base_rate: float) -> float: ...
+
+    def next_threshold(self, threshold: float, alerts: Alerts) -> float: ...
+
+    def score(self, threshold: float, alerts: Alerts) -> float:
+        """Up to 1. Rules that miss a limit are scored as if rows were traded at `threshold` to meet it."""
+
+    def excess(self, alerts: Alerts) -> float:
+        """Above zero if a limit is broken. It is linear in the hits and the false alerts."""
+
+
+def turned(threshold: float, log_odds: float) -> float:
+    odds = threshold / (1 - threshold) * math.exp(max(-MAX_TURN, min(MAX_TURN, log_odds)))
+    return min(max(odds / (1 + odds), 1e-4), 0.995)
+
+
+class F1:
+    def first_threshold(self, base_rate: float) -> float:
+        return (0.5 + base_rate) / 3
+
+    def next_threshold(self, threshold: float, alerts: Alerts) -> float:
+        """Dinkelbach's step: alerts raise F1 exactly if their precision is above half of it."""
+        return self.score(threshold, alerts) / 2 or turned(threshold, -MAX_TURN)
+
+    def score(self, threshold: float, alerts: Alerts) -> float:
+        return 2 * alerts.hits / (alerts.hits + alerts.false + alerts.positives or 1)
+
+    def excess(self, alerts: Alerts) -> float:
+        return 0.0
+
+
+@dataclass(frozen=True)
+class RecallAtAlertRate:
+    rate: float
+
+    def first_threshold(self, base_rate: float) -> float:
+        return min(0.6, base_rate / (base_rate + 2 * self.rate))
+
+    def next_threshold(self, threshold: float, alerts: Alerts) -> float:
+        return turned(threshold, math.log((alerts.hits + alerts.false + 1e-9) / (self.rate * alerts.total)))
+
+    def score(self, threshold: float, alerts: Alerts) -> float:
+        # Alerts that were never raised would have been less precise than those that were.
+        excess = self.excess(alerts)
+        return (alerts.hits - threshold * (excess if excess > 0 else excess / 2)) / (alerts.positives or 1)
+
+    def excess(self, alerts: Alerts) -> float:
+        return alerts.hits + alerts.false - self.rate * alerts.total
+
+
+@dataclass(frozen=True)
+class RecallAtPrecision:
+    precision: float
+
+    def first_threshold(self, base_rate: float) -> float:
+        return 0.85 * self.precision
+
+    def next_threshold(self, threshold: float, alerts: Alerts) -> float:
+        off = self.precision - alerts.precision if alerts.hits else 0.0
+        return min(turned(threshold, STEERING * off), self.precision)
+
+    def score(self, threshold: float, alerts: Alerts) -> float:
+        exchange = min(threshold / max(self.precision - threshold, 1e-9), 4.0)
+        return (alerts.hits - exchange * max(self.excess(alerts), 0)) / (alerts.positives or 1)
+
+    def excess(self, alerts: Alerts) -> float:
+        return self.precision * alerts.false - (1 - self.precision) * alerts.hits

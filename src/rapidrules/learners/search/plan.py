@@ -1,0 +1,124 @@
+"""Follow the path on folds, choose a point by validation, and fit it to all the rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rapidrules.coverage.rows import Rows
+from rapidrules.learners.search.efforts import Effort
+from rapidrules.learners.search.goals import Goal
+from rapidrules.learners.search.grid import Grid, Layout, draw_sample
+from rapidrules.learners.search.limits import Limits, Reach
+from rapidrules.learners.search.losses import ERRORS, LOG_LOSS, SQUARED, Loss, Vector
+from rapidrules.learners.search.path import Path, SteeredPath, refit
+from rapidrules.learners.search.task import Snapshot, Task
+from rapidrules.learners.search.teacher import teach
+from rapidrules.learners.search.validation import Point, Validator, is_past_its_best
+from rapidrules.run import Run
+
+N_FOLDS = 4
+MIN_PENALTY = 0.2  # below this, one row would pay for a whole rule
+MIN_SQUARED_PENALTY = 0.005  # in variances of the target, of which little may be left to explain
+FINAL_PENALTY = 1.3  # all the rows are a third more than a fold learned from
+SEGMENT_PENALTY = 0.9  # a ranking gains from finer segments than the log loss asks for
+EITHER_DEFAULT_ROWS = 3_000  # up to here, a second search tries the rarer of two classes as the default
+MAX_TAUGHT_PER_ROW = 24
+MAX_VOTES = 1 << 23  # made-up rows times classes
+NOTHING_TO_TEACH = 0.01  # rules that leave this share of the loss are as good as the teacher
+SMOOTH_LABELS = 0.3  # drawn from the teacher's probabilities, labels are smooth enough for this much penalty
+DRAWN_PENALTY = 7  # in made-up rows: any less, and rules would learn the luck of the draw
+
+
+class Plan:
+    def __init__(
+        self, rows: Rows, limits: Limits, effort: Effort, one_sided: bool, seed: int, run: Run
+    ) -> None:
+        """If `one_sided`, every rule raises the chance of the positive class."""
+        self.rows, self.limits, self.effort, self.seed, self.run = rows, limits, effort, seed, run
+        self.only, self.reach = rows.positive if one_sided else None, Reach()
+        self.layout = Layout(rows, limits.sides)
+        self.grid = self.layout.grid(rows.bins, rows.labels)
+        self.counts = rows.counts / rows.grain
+        usable = [held for held in rows.deal(N_FOLDS, seed) if 0 < held.sum() < rows.counts.sum()]
+        self.held = [held / rows.grain for held in usable[: max(1, effort.validated_rows // len(rows))]]
+
+    def is_plain(self, loss: Loss) -> bool:
+        """Whether only the loss counts. The teacher's rows know nothing of costs, limits or kept rules."""
+        costed = loss.kind == ERRORS and np.ptp(loss.by_label) > 0
+        return not (costed or self.only is not None or self.limits.bind_each_rule or self.rows.kept)
+
+    def follow_path(self, loss: Loss, goal: Goal | None) -> list[Point]:
+        if not self.held:
+            return []
+        rows, tasks = self.rows, [self.task(loss, self.counts - held) for held in self.held]
+        costliest = rows.class_counts * (loss.by_label if loss.kind == ERRORS else 1)
+        default, *others = np.lexsort(
+            (-rows.class_counts, -np.round(costliest / costliest.max(), 9))
+        ).tolist()
+        either = (
+            loss.kind == ERRORS
+            and len(others) == 1
+            and len(rows) <= EITHER_DEFAULT_ROWS
+            and self.is_plain(loss)
+        )
+        paths = [
+            SteeredPath(task, goal)
+            if goal
+            else Path(task, default if self.only is None else 1 - self.only, others * either)
+            for task in tasks
+        ]
+        validator, points = Validator(rows, self.held, goal, paths[0].best), list[Point]()
+        for penalty in self._penalties(MIN_SQUARED_PENALTY if loss.kind == SQUARED else MIN_PENALTY):
+            self.run.progress(f"Searching, now at {paths[0].best.size:,} conditions", 0, 0)
+            points.append(validator.measure(penalty, [path.advance(penalty) for path in paths]))
+            if is_past_its_best(points, self.effort.price) or all(path.exhausted for path in paths):
+                break
+        return points
+
+    def _penalties(self, lowest: float) -> Iterator[float]:
+        penalty = 0.8 * math.sqrt(self.counts.sum())
+        while penalty >= lowest and not self.run.should_stop():
+            yield penalty
+            penalty /= 2
+
+    def fit_all_rows(self, loss: Loss, point: Point) -> Snapshot:
+        rows, effort = self.rows, self.effort
+        penalty = point.penalty * (SEGMENT_PENALTY if loss.kind == LOG_LOSS else FINAL_PENALTY)
+        n_new = min(
+            effort.taught_rows - len(rows), MAX_TAUGHT_PER_ROW * len(rows), MAX_VOTES // rows.n_classes
+        )
+        # Where new rows will only repeat these, there is nothing between them to learn.
+        teachable = (
+            self.is_plain(loss) and not rows.divisible and point.loss > NOTHING_TO_TEACH * point.bare_loss
+        )
+        teaching = teachable and 2 * n_new > len(rows)
+        snapshots: Sequence[Snapshot] = point.snapshots
+        if len(snapshots) > 1 or not teaching or self.run.should_stop():
+            task = self.task(loss)
+            snapshots = [refit(task, snapshot, penalty) for snapshot in snapshots]
+        best = min(snapshots, key=lambda snapshot: snapshot.cost(penalty))
+        if not teaching or self.run.should_stop():
+            return best
+        smooth = loss.kind == LOG_LOSS
+        bins, labels, counts = teach(rows, n_new, smooth, self.seed, self.run)
+        penalty *= effort.taught_penalty * counts.sum() / self.counts.sum()
+        if smooth:
+            penalty = max(penalty * SMOOTH_LABELS, DRAWN_PENALTY * counts[len(rows) :].mean())
+        taught = refit(
+            self.task(loss, counts, self.layout.grid(bins, labels)), best, penalty, effort.taught_steps
+        )
+        return taught if taught.n_rules else best
+
+    def task(self, loss: Loss, counts: Vector | None = None, grid: Grid | None = None) -> Task:
+        """By default, on all the real rows."""
+        counts, limits = self.counts if counts is None else counts, self.limits
+        fewest = max(loss.fewest, limits.min_support * float(counts.sum()) * (1 - 1e-12))
+        loss = loss._replace(fewest=fewest, min_precision=float(limits.min_precision))
+        sample, kept = (
+            draw_sample(counts, len(self.rows)),
+            tuple(feature.outcome for feature in self.rows.kept),
+        )
+        return Task(
+            self.layout.slots, grid or self.grid, sample, loss, limits, self.run, self.only, kept, self.reach
+        )
