@@ -317,7 +317,7 @@ def test_every_kind_of_frame_gives_the_rules_of_an_array(estimator, frame):
 
 
 def test_row_order_and_threads_do_not_matter(estimator, shared_table):
-    X, y = shared_table("sick")
+    X, y = shared_table("telco_churn")
     order = np.random.default_rng(0).permutation(len(y))
     model = fit(estimator, X, y, n_jobs=1)
     assert_same_model(fit(estimator, X.iloc[order], y.iloc[order], n_jobs=1), model, X)

@@ -10,6 +10,7 @@ from rapidrules.coverage.features import CategoryFeature, NumberFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.search.goals import Alerts, Goal
 from rapidrules.learners.search.limits import Limits
+from rapidrules.learners.search.losses import Vector
 
 N_TIGHTENED = 3  # the least precise rules, among which the cheapest tightening is sought
 CONDITION_PRICE = 2.0  # in hits, so that a bound moves before a new one is added
@@ -45,12 +46,7 @@ class Trimmer:
             alone = (above & below[::-1])[n_kept:]
             tally = rows.tally(alone)
             weakest = np.argsort(tally[:, rows.positive] / (tally.sum(axis=1) + 1e-9), kind="stable").tolist()
-            relief = np.cumsum(
-                [
-                    self.goal.excess(Alerts(*tally[rule, [rows.positive, 1 - rows.positive]], 0, 0))
-                    for rule in weakest
-                ]
-            )
+            relief = np.cumsum(self._relief(tally[weakest, rows.positive], tally[weakest, 1 - rows.positive]))
             # Half of the excess can go in whole rules, with no danger of shedding too much.
             n_whole = max(int(np.argmax(np.append(relief, np.inf) > excess / 2)) // 2, not finely)
             if n_whole:
@@ -69,6 +65,10 @@ class Trimmer:
             rules, covers = [tests for tests in rules if tests], covers[[bool(tests) for tests in rules]]
         return rules
 
+    def _relief(self, hits: Vector, false: Vector) -> Vector:
+        """What shedding these alerts takes off the excess."""
+        return hits * self.goal.excess(Alerts(1, 0, 0, 0)) + false * self.goal.excess(Alerts(0, 1, 0, 0))
+
     def _size(self, tests: Conjunction) -> int:
         return size_of(tests, self.rows.features)
 
@@ -78,8 +78,7 @@ class Trimmer:
         """Dropping the rule, and its best tightening, each with the hits lost for a unit of excess shed."""
         rows, own = self.rows, members(alone)
         hits = rows.counts[own] * (rows.labels[own] == rows.positive)
-        per_hit, per_false = (self.goal.excess(Alerts(*one, 0, 0)) for one in ((1, 0), (0, 1)))
-        relief = hits * per_hit + (rows.counts[own] - hits) * per_false
+        relief = self._relief(hits, rows.counts[own] - hits)
         options = []
         for place, feature in enumerate(rows.searched):
             bins = rows.bins[place, own]
