@@ -25,7 +25,7 @@ def startup_seconds() -> dict[str, float]:
 
             return statistics.median(measure(run).seconds for _ in range(repeats))
 
-        fit = (program, "fit", EXAMPLE, "--target", "survived", "--learner", "rapid", "--out", model)
+        fit = (program, "fit", EXAMPLE, "--target", "survived", "--out", model)
         first, later = seconds(*fit, repeats=1), seconds(*fit, repeats=1)
         return {
             "python alone": seconds(sys.executable, "-c", ""),

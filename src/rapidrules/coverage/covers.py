@@ -53,12 +53,17 @@ def tally_covers(
 ) -> None:
     """Add each covered row's weight to `tally`, which is (rules, classes)."""
     for rule in range(len(covers)):
+        label, running = 0, 0.0  # a class's rows stand together, so their sum can stay in a register
         for word in range(covers.shape[1]):
             bits = covers[rule, word]
             while bits:
-                row = 64 * word + lowest_bit(bits)
-                tally[rule, labels[row]] += weights[row]
+                row = np.uint64(64 * word + lowest_bit(bits))
+                if labels[row] != label:
+                    tally[rule, label] += running
+                    label, running = labels[row], 0.0
+                running += weights[row]
                 bits &= bits - np.uint64(1)
+        tally[rule, label] += running
 
 
 def first_to_fire(covers: Words, everyone: Words) -> Words:

@@ -42,6 +42,17 @@ def test_planted_rules_are_recovered_under_label_noise(seed, n_rows):
     assert rules.evaluate(*planted(99, 20_000, noise=0)).accuracy > 0.985
 
 
+@pytest.mark.parametrize("n_columns", [90, 600])
+def test_planted_rules_are_found_among_many_useless_columns(n_columns):
+    rng = np.random.default_rng(0)
+    X, new = rng.random((2, 1500, n_columns))
+
+    def truth(X):
+        return ((X[:, 0] > 0.7) & (X[:, 1] < 0.4)) | (X[:, 2] > 0.9)
+
+    assert rules_of(X, truth(X) ^ (rng.random(1500) < 0.1)).evaluate(new, truth(new)).accuracy > 0.98
+
+
 @pytest.mark.parametrize("n_rows", [100, 3000])
 def test_noise_gives_no_rules_in_nine_runs_of_ten(n_rows):
     assert sum(not rules_of(*planted(seed, n_rows, noise=0.5)).rules for seed in range(20)) >= 18

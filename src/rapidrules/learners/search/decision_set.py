@@ -118,6 +118,9 @@ class _Fit:
             )
             if exact and plan.is_plain(self.loss):
                 final = replace(final, conjunctions=tuple(said_plainly(list(final.conjunctions), plan.rows)))
+        points = [
+            p for p in {point.size: point for point in points[::-1]}.values() if p.size != chosen.size
+        ] + [chosen]
         path = [
             (None if point is chosen else self._of_point(point), point.share)
             for point in points

@@ -16,7 +16,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "small": Effort(0.013, 10_000, 1.0, 1),
+    "small": Effort(0.0118, 10_000, 1.0, 1),
     "medium": Effort(0.0022, 10_000, 0.5, 1),
     "large": Effort(0.0005, 50_000, 0.24, 3),
 }

@@ -1,7 +1,8 @@
 """Follow the path on folds, choose a point by validation, and fit it to all the rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from rapidrules.learners.search.grid import Grid, Layout, draw_sample
 from rapidrules.learners.search.limits import Limits, Reach
 from rapidrules.learners.search.losses import ERRORS, LOG_LOSS, SQUARED, Loss, Vector
 from rapidrules.learners.search.path import Path, SteeredPath, refit
+from rapidrules.learners.search.searcher import Searcher
 from rapidrules.learners.search.task import Snapshot, Task
 from rapidrules.learners.search.teacher import teach
 from rapidrules.learners.search.validation import Point, Validator, is_past_its_best
@@ -24,6 +26,8 @@ FINAL_PENALTY = 1.3  # all the rows are a third more than a fold learned from
 SEGMENT_PENALTY = 0.9  # a ranking gains from finer segments than the log loss asks for
 EITHER_DEFAULT_ROWS = 3_000  # up to here, a second search tries the rarer of two classes as the default
 MAX_TAUGHT_PER_ROW = 24
+WIDEST_TAUGHT = 100  # columns; a wider table gets fewer made-up rows, for the same work
+MISLED = 0.1  # the share of the validated gain that taught rules may lose on the real rows
 MAX_VOTES = 1 << 23  # made-up rows times classes
 NOTHING_TO_TEACH = 0.01  # rules that leave this share of the loss are as good as the teacher
 SMOOTH_LABELS = 0.3  # drawn from the teacher's probabilities, labels are smooth enough for this much penalty
@@ -85,30 +89,39 @@ class Plan:
     def fit_all_rows(self, loss: Loss, point: Point) -> Snapshot:
         rows, effort = self.rows, self.effort
         penalty = point.penalty * (SEGMENT_PENALTY if loss.kind == LOG_LOSS else FINAL_PENALTY)
-        n_new = min(
-            effort.taught_rows - len(rows), MAX_TAUGHT_PER_ROW * len(rows), MAX_VOTES // rows.n_classes
-        )
+        most_rows = effort.taught_rows * min(1, WIDEST_TAUGHT / len(rows.features))
+        n_new = min(int(most_rows) - len(rows), MAX_TAUGHT_PER_ROW * len(rows), MAX_VOTES // rows.n_classes)
         # Where new rows will only repeat these, there is nothing between them to learn.
         teachable = (
             self.is_plain(loss) and not rows.divisible and point.loss > NOTHING_TO_TEACH * point.bare_loss
         )
-        teaching = teachable and 2 * n_new > len(rows)
-        snapshots: Sequence[Snapshot] = point.snapshots
-        if len(snapshots) > 1 or not teaching or self.run.should_stop():
-            task = self.task(loss)
-            snapshots = [refit(task, snapshot, penalty) for snapshot in snapshots]
-        best = min(snapshots, key=lambda snapshot: snapshot.cost(penalty))
-        if not teaching or self.run.should_stop():
-            return best
-        smooth = loss.kind == LOG_LOSS
-        bins, labels, counts = teach(rows, n_new, smooth, self.seed, self.run)
-        penalty *= effort.taught_penalty * counts.sum() / self.counts.sum()
-        if smooth:
-            penalty = max(penalty * SMOOTH_LABELS, DRAWN_PENALTY * counts[len(rows) :].mean())
-        taught = refit(
-            self.task(loss, counts, self.layout.grid(bins, labels)), best, penalty, effort.taught_steps
+        task = self.task(loss)
+
+        @cache
+        def untaught() -> Snapshot:
+            return min(
+                (refit(task, snapshot, penalty) for snapshot in point.snapshots),
+                key=lambda s: s.cost(penalty),
+            )
+
+        if not teachable or 2 * n_new <= len(rows) or self.run.should_stop():
+            return untaught()
+        taught = self._taught(
+            loss, untaught() if len(point.snapshots) > 1 else point.snapshots[0], penalty, n_new
         )
-        return taught if taught.n_rules else best
+        # A forest can be the worse judge, as among many useless columns. Its rules then miss real rows too.
+        real_loss = Searcher.resume(task, taught).snapshot().training_loss / self.counts.sum()
+        misled = real_loss > point.loss + MISLED * (point.bare_loss - point.loss)
+        return untaught() if misled or not taught.n_rules else taught
+
+    def _taught(self, loss: Loss, start: Snapshot, penalty: float, n_new: int) -> Snapshot:
+        smooth = loss.kind == LOG_LOSS
+        bins, labels, counts = teach(self.rows, n_new, smooth, self.seed, self.run)
+        penalty *= self.effort.taught_penalty * counts.sum() / self.counts.sum()
+        if smooth:
+            penalty = max(penalty * SMOOTH_LABELS, DRAWN_PENALTY * counts[len(self.rows) :].mean())
+        task = self.task(loss, counts, self.layout.grid(bins, labels))
+        return refit(task, start, penalty, self.effort.taught_steps)
 
     def task(self, loss: Loss, counts: Vector | None = None, grid: Grid | None = None) -> Task:
         """By default, on all the real rows."""

@@ -65,7 +65,10 @@ class Searcher:
         self._totals = book.decided[DEFAULT].copy()
         self._total, book.rules["precision"][DEFAULT] = float(self._totals.sum()), -1
         self._outcomes[DEFAULT], book.losses[DEFAULT] = default, class_losses(task.loss, default)
-        self._n_kept = len(task.kept)
+        self._n_kept, self._may_be_refused = (
+            len(task.kept),
+            task.limits.bind_each_rule or task.only is not None,
+        )
         for place, outcome in enumerate(task.kept):
             self._pin(len(task.slots.commonest) + place, outcome)
         self._refit()
@@ -192,6 +195,8 @@ class Searcher:
         return max(worths)
 
     def _note_reach(self, page: int) -> None:
+        if not self._may_be_refused:
+            return
         _, _, _, precision, support, _ = self._book.rules.item(page)
         self.task.reach.note(support / self._total, precision, self.task.limits)
 
