@@ -76,7 +76,9 @@ class Plan:
         for penalty in self._penalties(MIN_SQUARED_PENALTY if loss.kind == SQUARED else MIN_PENALTY):
             self.run.progress(f"Searching, now at {paths[0].best.size:,} conditions", 0, 0)
             points.append(validator.measure(penalty, [path.advance(penalty) for path in paths]))
-            if is_past_its_best(points, self.effort.price) or all(path.exhausted for path in paths):
+            if is_past_its_best(points, self.effort.price, len(rows)) or all(
+                path.exhausted for path in paths
+            ):
                 break
         return points
 

@@ -13,6 +13,7 @@ from rapidrules.learners.search.limits import Limits
 from rapidrules.learners.search.losses import Vector
 
 N_TIGHTENED = 3  # the least precise rules, among which the cheapest tightening is sought
+LEAST_SHED = 0.4  # of the excess, by one tightening: many small ones would only pick at noise
 CONDITION_PRICE = 2.0  # in hits, so that a bound moves before a new one is added
 
 
@@ -91,7 +92,7 @@ class Trimmer:
             else:
                 continue
             for side, (lost, shed) in sides:
-                if side * self.limits.sides[place] >= 0 and (shed > 1e-9).any():
+                if side * self.limits.sides[place] >= 0 and (shed > LEAST_SHED * excess).any():
                     bounded = any(
                         t.feature == place
                         and not t.listed
@@ -100,7 +101,9 @@ class Trimmer:
                     )
                     price = 0.0 if bounded else CONDITION_PRICE * rows.grain
                     costs = np.where(
-                        shed > 1e-9, (lost + price + 1e-3 * shed) / np.clip(shed, 1e-9, excess), np.inf
+                        shed > LEAST_SHED * excess,
+                        (lost + price + 1e-3 * shed) / np.clip(shed, 1e-9, excess),
+                        np.inf,
                     )
                     cut = int(costs.argmin())
                     bounds = (cut + 1, feature.n_bins - 1) if side > 0 else (0, cut) if side else (0, -1)

@@ -19,6 +19,7 @@ TIE = 0.3  # of the price of a doubling
 LOSS_OFFSET = 0.15  # of the loss with no rules; it keeps the last few errors from being worth any size
 OVERGROWTH = 3  # rules this many times the best size, and no better, are learning noise...
 FEW_CONDITIONS = 10  # ...unless they are still so few that the way up may lie ahead
+SURE_ROWS, SURE_OVERGROWTH = 10_000, 1.5  # with more rows, validation shows it sooner
 
 
 @dataclass(frozen=True)
@@ -110,9 +111,10 @@ def choose(points: Sequence[Point], price: float) -> Point | None:
     return next((point for point in points if point.size and point.score(price) <= best + TIE * price), None)
 
 
-def is_past_its_best(points: Sequence[Point], price: float) -> bool:
+def is_past_its_best(points: Sequence[Point], price: float, n_rows: int) -> bool:
     best = choose(points, price)
-    if best is None or points[-1].size <= OVERGROWTH * best.size + FEW_CONDITIONS:
+    overgrowth = SURE_OVERGROWTH if n_rows >= SURE_ROWS else OVERGROWTH
+    if best is None or points[-1].size <= overgrowth * best.size + FEW_CONDITIONS:
         return False
     return points[-1].score(price) >= points[-2].score(price)
 
