@@ -61,10 +61,7 @@ def fit_and_estimate(
         if not run.should_stop():
             final = fit.learn(fit.rows, run)
             # Stopped early, the second fit may be worse than the first.
-            scores = [
-                estimate(d, fit.rows, fit.rows, table.classes).score for d in (draft, final) if run.cut_short
-            ]
-            draft = draft if scores and scores[0] >= scores[1] else final
+            draft = max(draft, final, key=fit.training_score) if run.cut_short else final
         return fit.finish(draft), measured
 
 
@@ -81,6 +78,9 @@ class _Fit:
         if rows.n_classes == 1:  # any rule would be true, and none would say anything
             rows = replace(rows, features=rows.kept, bins=rows.bins[len(rows.searched) :])
         return resolve_name(_LEARNERS[self.settings.learner])(self.settings, self.seed, run).learn(rows)
+
+    def training_score(self, draft: Draft) -> float:
+        return estimate(draft, self.rows, self.rows, self.table.classes).score
 
     def finish(self, draft: Draft) -> Fitted:
         finisher = Finisher(self.rows, self.table, self.pos_label, self.settings.learner, self.run.cut_short)

@@ -8,6 +8,7 @@ from rapidrules.cli.arguments import DataFile, Encoding, WeightColumn, check_out
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
+from rapidrules.reading import read_at_most
 
 MAX_BYTES = 16 << 20  # far above any readable rules, and below the table that may be given in their place
 
@@ -65,13 +66,7 @@ def adopt(
 
 def read_text_file(path: str) -> str:
     """A file of rules, in UTF-8 or, as PowerShell's `>` writes it, in UTF-16 with a byte-order mark."""
-    try:
-        with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise RulesError(
-            f"cannot read the rules {path!r}: {(error.strerror or str(error)).lower()}"
-        ) from error
+    content = read_at_most(path, MAX_BYTES + 1, "rules")
     if len(content) > MAX_BYTES:
         raise RulesError(
             f"{path!r} is over {MAX_BYTES >> 20} MB, too large for rules: check that it is the right file"

@@ -11,6 +11,7 @@ from rapidrules.errors import RulesError
 from rapidrules.formats import schema
 from rapidrules.formats.consistency import faults
 from rapidrules.formats.literals import printable
+from rapidrules.reading import read_at_most
 from rapidrules.rules.conditions import IsNull, OneOf, Range
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.table import Column
@@ -62,13 +63,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Model:
     source = repr(os.fspath(path))
-    try:
-        with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise RulesError(
-            f"cannot read the model {source}: {(error.strerror or str(error)).lower()}"
-        ) from error
+    content = read_at_most(path, MAX_BYTES + 1, "model")
     return from_json(content, source)
 
 

@@ -49,7 +49,7 @@ class DecisionSetSearch:
 
     def learn(self, rows: Rows) -> Draft:
         settings, limits = self.settings, Limits.of(self.settings, rows)
-        if not rows.searched or rows.n_classes == 1:
+        if not rows.searched:
             return Draft.of_kept(rows)
         if rows.amounts is not None:
             plan = Plan(rows, limits, NUMBER_EFFORTS[settings.size], False, self.seed, self.run)
