@@ -21,13 +21,13 @@ def columns_of(frame):
 def test_explain_gives_the_deciding_rule_and_the_others_in_the_callers_kind_of_frame(make):
     explained = RULES.explain(make(ROWS))
     first, default = "contract = 'monthly' and tenure <= 6", "no rule fired"
-    others = ["(charges > 95 or charges is null)", "tenure > 3 and tenure <= 5"]
+    others = ["(charges > 95 or charges is null) (is missing)", "tenure > 3 and tenure <= 5 (is 5)"]
     assert type(explained) is type(make(ROWS))
     assert columns_of(explained) == {
         "prediction": ["yes", "yes", "no", "no", "no", "yes"],
         "probability": [0.75, 0.6, 0.3, 0.2, 0.2, 0.75],
         "rule": [1, 2, 3, 0, 0, 1],
-        "reason": [first, *others, default, default, first],
+        "reason": [f"{first} (is 4)", *others, default, default, f"{first} (is 6)"],
         "also_fired": ["2, 3", "", "", "", "", ""],
     }
 

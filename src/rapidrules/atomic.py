@@ -31,6 +31,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.replace(target)
 
 
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode())
+
+
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Raise now, before a long job, what `replacing` would raise after it."""
     with _explaining(path):

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rapidrules.errors import RulesWarning
 from rapidrules.fitting import fit_rules
-from rapidrules.ruleset import RuleSet
+from rapidrules.ruleset import FilePath, RuleSet
 from rapidrules.run import Run
 from rapidrules.settings import (
     DecisionSetSettings,
@@ -23,6 +23,8 @@ from rapidrules.settings import (
     Settings,
 )
 from rapidrules.tables.training import training_table
+
+_SCORE_NAMES = {"auc": "share of loss explained", "balanced": "balanced accuracy", "f1": "F1"}
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,26 @@ class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
         return self.ruleset_.outcomes[deciding]
 
     def _deciding_rules(self, X: Any) -> NDArray[np.integer]:
-        check_is_fitted(self)
+        if not hasattr(self, "ruleset_"):  # the check itself takes longer than scoring a row
+            check_is_fitted(self)
         return self.ruleset_.deciding_rules(X, name=type(self).__name__)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+class _SearchEstimator(_RuleEstimator):
+    def plot_path(self, path: FilePath | None = None, *, ax: Any = None) -> Any:
+        """A matplotlib figure of the validation score against size, with the chosen size marked."""
+        from rapidrules.report.plots import plot_path
+
+        check_is_fitted(self)
+        objective = getattr(self, "objective", "auc")
+        name = _SCORE_NAMES.get(objective, objective)
+        points = [(point.n_conditions, point.score) for point in self.path_]
+        return plot_path(points, self.ruleset_.n_conditions, path, ax=ax, score_name=name)
 
 
 class _RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
@@ -97,14 +112,14 @@ class _RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
         return self.ruleset_.probabilities[deciding]
 
 
-class DecisionSetClassifier(DecisionSetSettings, _RuleClassifier):
+class DecisionSetClassifier(DecisionSetSettings, _RuleClassifier, _SearchEstimator):
     """The default learner: it searches directly for the most accurate small decision set.
 
     It chooses its own size by validation. Fitted, it has `ruleset_`, and `path_`, the other sizes tried.
     """
 
 
-class DecisionSetRegressor(SearchSettings, RegressorMixin, _RuleEstimator):  # type: ignore[misc]
+class DecisionSetRegressor(SearchSettings, RegressorMixin, _SearchEstimator):  # type: ignore[misc]
     """The default learner under squared error: a decision list whose rules each predict a mean.
 
     It chooses its own size by validation. Fitted, it has `ruleset_`, and `path_`, the other sizes tried.

@@ -9,18 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.atomic import write_text
 from rapidrules.errors import RulesError
 from rapidrules.formats import grammar, parsing, stored, text
+from rapidrules.reasons import other_rules, row_reasons
+from rapidrules.report.breakdown import read_breakdown
 from rapidrules.rules import evaluation, predicting, regression
 from rapidrules.rules.counting import counted_model
 from rapidrules.rules.evaluation import Evaluation
 from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.one_row import RowScorer
 from rapidrules.rules.regression import RegressionEvaluation
 from rapidrules.rules.table import Categories, Label, Task
+from rapidrules.rules.tally import Tally, tally_rows
+from rapidrules.tables.frames import as_frame, rows_of
 from rapidrules.tables.messages import warn
 from rapidrules.tables.output import to_frame
 from rapidrules.tables.scoring import labelled_table, scoring_table
+from rapidrules.tables.targets import target_name
 from rapidrules.tables.training import ColumnChoice, training_table
+
+FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +37,7 @@ class RuleSet:
     """Rules in order of priority, and a default. The first rule that fires decides.
 
     Wherever a method takes `X`, that is a pandas, Polars or Arrow table, whose columns are matched by name,
-    or an array with the training columns in their order.
+    or an array with the training columns in their order. A dict of single values is one row.
     """
 
     model: Model
@@ -77,7 +86,13 @@ class RuleSet:
 
     def deciding_rules(self, X: Any, *, name: str = "the model", threads: int = 1) -> NDArray[np.intp]:
         """Each row's index into `outcomes` and `probabilities`. Errors call the model `name`."""
+        if isinstance(X, dict) and (deciding := self._row_scorer.deciding_rule(X)) is not None:
+            return np.array([deciding])
         return predicting.deciding_rules(self.model, scoring_table(X, self.model, threads=threads, name=name))
+
+    @cached_property
+    def _row_scorer(self) -> RowScorer:
+        return RowScorer(self.model)
 
     def predict(self, X: Any) -> NDArray[Any]:
         return self.outcomes.take(self.deciding_rules(X))
@@ -110,21 +125,70 @@ class RuleSet:
         For a numeric target, the rule's `spread` takes its place.
         Rules are numbered from 1, and the default is 0.
         """
-        patterns, pattern_of_row = predicting.firing_patterns(self.model, scoring_table(X, self.model))
-        firsts = np.array([fired[0] if fired else len(self.rules) for fired in patterns], dtype=np.intp)
-        others = [", ".join(str(index + 1) for index in fired[1:]) for fired in patterns]
-        deciding = firsts.take(pattern_of_row)
-        words = {
-            "reason": _text_column(text.reasons(self.model), deciding),
-            "also_fired": _text_column(others, pattern_of_row),
+        return to_frame(self.explanations(X), like=X)
+
+    def explanations(self, X: Any) -> dict[str, Any]:
+        """The columns of `explain`."""
+        table = scoring_table(X, self.model)
+        patterns, pattern_of_row = predicting.firing_patterns(self.model, table)
+        deciding = predicting.first_fired(patterns).take(pattern_of_row)
+        return self.decisions(deciding) | {
+            "reason": row_reasons(self.model, table, deciding),
+            "also_fired": _text_column(other_rules(patterns), pattern_of_row),
         }
-        return to_frame(self.decisions(deciding) | words, like=X)
 
     def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Evaluation | RegressionEvaluation:
         """`y` and `sample_weight` are values or column names. By default `y` is the training target."""
-        table, labels, weights = labelled_table(X, y, self.model, sample_weight=sample_weight)
         evaluate = evaluation.evaluate if self.classes else regression.evaluate
-        return evaluate(self.model, table, labels, weights, text.reasons(self.model))
+        return evaluate(self.model, self._tally(X, y, sample_weight), text.reasons(self.model))
+
+    def report(
+        self,
+        X: Any,
+        y: Any = None,
+        path: FilePath | None = None,
+        *,
+        sample_weight: Any = None,
+        by: Any = None,
+    ) -> str:
+        """A validation report on labelled rows, as one HTML page, which is also saved if there is a `path`.
+
+        `by` breaks the figures down by a column. Like `y`, it is a name or a value for each row.
+        """
+        from rapidrules.report.page import report_html
+
+        name = None if by is None else target_name(by) or "group"
+        page = report_html(self.model, self._tally(X, y, sample_weight, by), name)
+        if path is not None:
+            write_text(path, page)
+        return page
+
+    def _tally(self, X: Any, y: Any, sample_weight: Any, by: Any = None) -> Tally:
+        frame = as_frame(X)
+        table, targets, weights, keep = labelled_table(frame, y, self.model, sample_weight=sample_weight)
+        groups = (
+            None
+            if by is None
+            else read_breakdown(rows_of(frame.vector(by, "the breakdown"), keep), target_name(by) or "by")
+        )
+        return tally_rows(self.model, table, targets, weights, groups)
+
+    def plot(self, path: FilePath | None = None, *, ax: Any = None) -> Any:
+        """A matplotlib figure of the rules, with the rows that each decides. `path` saves it."""
+        from rapidrules.report.plots import plot_rules
+
+        return plot_rules(self.model, path, ax=ax)
+
+    def to_sql(self, dialect: str = "duckdb", *, output: str = "prediction", table: str | None = None) -> str:
+        """A CASE expression for the `output` (prediction, probability or rule), or a SELECT of `table`."""
+        from rapidrules.formats.sql import to_sql
+
+        return to_sql(self.model, dialect, output=output, table=table)
+
+    def to_pmml(self) -> str:
+        from rapidrules.formats.pmml import to_pmml
+
+        return to_pmml(self.model)
 
     def to_frame(self) -> Any:
         """A row for each rule, then for the default, with its statistics from training."""
@@ -145,11 +209,11 @@ class RuleSet:
             }
         )
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         stored.save(self.model, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "RuleSet":
+    def load(cls, path: FilePath) -> "RuleSet":
         return cls(stored.load(path))
 
     def to_json(self) -> str:
@@ -188,6 +252,11 @@ class RuleSet:
 
     def __repr__(self) -> str:
         return text.model_text(self.model)
+
+    def _repr_html_(self) -> str:
+        from rapidrules.report.notebook import rules_html
+
+        return rules_html(self.model)
 
     def __reduce__(self) -> tuple[type["RuleSet"], tuple[Model]]:
         return type(self), (self.model,)  # the cached arrays would come back writable

@@ -147,3 +147,21 @@ def test_quick_commands_leave_slow_imports_alone(line, slow):
     script = "import sys; from rapidrules.cli import main; assert main() == 0; print(*sys.modules)"
     out = subprocess.check_output([sys.executable, "-c", script, *line.split()], text=True)
     assert not slow & set(out.splitlines()[-1].split())
+
+
+def test_predict_keeps_columns_beside_the_reasons_and_overwrites_none(run):
+    Path("new.csv").write_text("rule,contract,tenure,charges\n=1+1,monthly,4,1\n-1,yearly,9,1\n")
+    assert list(
+        csv.reader(run("predict churn.json new.csv --reasons --keep rule,tenure")[1].splitlines())
+    ) == [
+        ["rule", "tenure", "prediction", "probability", "rule_2", "reason", "also_fired"],
+        ["'=1+1", "4", "yes", "0.75", "1", "contract = 'monthly' and tenure <= 6 (is 4)", "3"],
+        ["-1", "9", "no", "0.2", "0", "no rule fired", ""],
+    ]
+    assert "Did you mean 'tenure'" in run("predict churn.json new.csv --keep tenur")[2]
+
+
+def test_report_writes_a_page_but_never_over_its_input(run):
+    assert run("report churn.json churn.csv --out report.html --by contract")[0] == 0
+    assert "tenure &lt;= 6" in Path("report.html").read_text()
+    assert "also an input" in run("report churn.json churn.csv --out churn.csv")[2]

@@ -6,11 +6,16 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from rapidrules.errors import RulesError
-from rapidrules.rules import predicting
-from rapidrules.rules.evaluation import auc_from_tally, count_text, evaluate, share_text
+from rapidrules.rules import evaluation, predicting
+from rapidrules.rules.evaluation import auc_from_tally, count_text, share_text
+from rapidrules.rules.tally import tally_rows
 from tests.formats.models import CHURN, TABLE
 
 LABELS = np.array([1, 0, 0, 0, 1, 1])  # predicted: 1, 1, 0, 0, 0, 1
+
+
+def evaluate(model, *rows):
+    return evaluation.evaluate(model, tally_rows(model, *rows))
 
 
 @pytest.mark.parametrize("seed", range(20))

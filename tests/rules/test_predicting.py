@@ -18,7 +18,7 @@ def test_the_first_rule_that_fires_decides(monkeypatch, block_rows):
 def test_without_rules_the_default_decides_every_row():
     model = replace(CHURN, rules=())
     assert predicting.deciding_rules(model, Table(2, {})).tolist() == [0, 0]
-    assert predicting.firing_patterns(model, Table(2, {}))[0] == [()]
+    assert predicting.firing_patterns(model, Table(2, {}))[0].shape == (0, 1)
 
 
 def test_three_hundred_rules_fire_as_they_do_row_by_row(monkeypatch):
@@ -29,8 +29,8 @@ def test_three_hundred_rules_fire_as_they_do_row_by_row(monkeypatch):
     expected = [tuple(low for low in range(300) if low < value <= low + 3) for value in values]
 
     patterns, pattern_of_row = predicting.firing_patterns(model, table)
-    assert [patterns[index] for index in pattern_of_row] == expected
-    assert len(patterns) == len(set(expected))
+    assert [tuple(patterns[:, index].nonzero()[0]) for index in pattern_of_row] == expected
+    assert patterns.shape[1] == len(set(expected))
     assert predicting.deciding_rules(model, table).tolist() == [min(fired, default=300) for fired in expected]
 
 

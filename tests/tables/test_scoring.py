@@ -71,6 +71,6 @@ def test_labels_match_across_spellings(frame_of, classes):
     frame = frame_of({"x": [1, 2, 3, 4], "y": ["1.0", "?", "FALSE", "7"]})
     model = model_of(Column("x", "number"), classes=classes)
     with pytest.warns(RulesWarning) as caught:
-        table, labels, weights = labelled_table(frame, None, model, sample_weight=[5, 6, 7, 8])
+        table, labels, weights, _ = labelled_table(frame, None, model, sample_weight=[5, 6, 7, 8])
     assert (table.cells["x"].tolist(), labels.tolist(), weights.tolist()) == ([1, 3, 4], [1, 0, 2], [5, 7, 8])
     assert len(caught) == 2

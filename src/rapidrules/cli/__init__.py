@@ -4,15 +4,17 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 from rapidrules.cli.adopt import adopt
 from rapidrules.cli.fit import fit
-from rapidrules.cli.score import evaluate, predict
+from rapidrules.cli.score import evaluate, predict, report
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError, RulesWarning
+
+COMMANDS: tuple[Callable[..., None], ...] = (fit, predict, evaluate, report, adopt)
 
 # As the shell has them: a signal's code is 128 plus its number.
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -55,10 +57,8 @@ def _app() -> App:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    app.command(fit, sort_key=1)
-    app.command(predict, sort_key=2)
-    app.command(evaluate, sort_key=3)
-    app.command(adopt, sort_key=4)
+    for place, command in enumerate(COMMANDS):
+        app.command(command, sort_key=place)
     return app
 
 

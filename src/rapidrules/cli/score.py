@@ -1,13 +1,21 @@
-"""The commands that run a saved model on a table: `predict` and `evaluate`."""
+"""The commands that run a saved model on a table: `predict`, `evaluate` and `report`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from rapidrules.cli.arguments import DataFile, Encoding, ModelFile, WeightColumn, check_out
+from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
 from rapidrules.formats.literals import label_text
+
+if TYPE_CHECKING:
+    from rapidrules.ruleset import RuleSet
+
+LabelColumn = Annotated[
+    str | None, Parameter(metavar="COLUMN", help="The column of labels. By default, as in training.")
+]
 
 
 def predict(
@@ -21,20 +29,38 @@ def predict(
             metavar="FILE", help="A .csv, .csv.gz or .parquet file. By default, CSV on standard output."
         ),
     ] = None,
+    keep: Annotated[
+        list[str] | None,
+        Parameter(metavar="LIST", help="Input columns to write beside the results. Separate with commas."),
+    ] = None,
+    reasons: Annotated[
+        bool,
+        Parameter(
+            help="Add the deciding rule in words, and the other rules that fired.",
+            negative=(),
+            show_default=False,
+        ),
+    ] = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Give each row's prediction, probability and deciding rule (0 is the default)."""
     from rapidrules.ruleset import RuleSet
     from rapidrules.run import count_threads
     from rapidrules.tables.files import read_raw
-    from rapidrules.tables.output import check_ending, write_table
+    from rapidrules.tables.frames import as_frame
+    from rapidrules.tables.output import beside, check_ending, write_table
 
     out = None if out == "-" else out
     check_out(out, model, data)
     check_ending(out)
-    rules = RuleSet.load(model)
-    deciding = rules.deciding_rules(read_raw(data, encoding=encoding), threads=count_threads(None))
-    write_table(rules.decisions(deciding), out)
+    rules, table = RuleSet.load(model), read_raw(data, encoding=encoding)
+    names = [name for names in keep or () for name in split_list(names)]
+    kept = {name: table.column(as_frame(table).position(name, "to keep")) for name in names}
+    if reasons:
+        results = rules.explanations(table)
+    else:
+        results = rules.decisions(rules.deciding_rules(table, threads=count_threads(None)))
+    write_table({**kept, **beside(kept, results)}, out)
     whose = "the predicted class" if rules.pos_label is None else label_text(rules.pos_label)
     if rules.classes:
         say(f"The probability is that of {whose}.")
@@ -48,21 +74,52 @@ def evaluate(
     json: Annotated[
         bool, Parameter(help="Print the figures as JSON.", negative=(), show_default=False)
     ] = False,
-    target: Annotated[
-        str | None, Parameter(metavar="COLUMN", help="The column of labels. By default, as in training.")
-    ] = None,
+    target: LabelColumn = None,
     weight: WeightColumn = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Measure a model on labelled rows, as a whole and rule by rule."""
-    from rapidrules.ruleset import RuleSet
     from rapidrules.tables.files import read_raw
+
+    evaluation = _load_for(model, target).evaluate(read_raw(data, encoding=encoding), target, weight)
+    print(_as_json(evaluation) if json else evaluation)
+
+
+def report(
+    model: ModelFile,
+    data: DataFile,
+    /,
+    *,
+    out: Annotated[str, Parameter(metavar="FILE", help="Where to save the report, as HTML.")],
+    by: Annotated[
+        str | None,
+        Parameter(
+            metavar="COLUMN", help="Break the figures down by this column, such as a month or a region."
+        ),
+    ] = None,
+    target: LabelColumn = None,
+    weight: WeightColumn = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Write a validation report on labelled rows, as one HTML file."""
+    from rapidrules.tables.files import read_raw
+
+    if out == "-":
+        raise RulesError("--out needs a file name, such as report.html")
+    check_out(out, model, data)
+    _load_for(model, target).report(
+        read_raw(data, encoding=encoding), target, out, sample_weight=weight, by=by
+    )
+    say(f"Saved the report to {out}")
+
+
+def _load_for(model: str, target: str | None) -> "RuleSet":
+    from rapidrules.ruleset import RuleSet
 
     rules = RuleSet.load(model)
     if target is None and rules.model.target is None:
         raise RulesError("the model does not know the name of its target: give the column with --target")
-    evaluation = rules.evaluate(read_raw(data, encoding=encoding), target, sample_weight=weight)
-    print(_as_json(evaluation) if json else evaluation)
+    return rules
 
 
 def _as_json(figures: object) -> str:

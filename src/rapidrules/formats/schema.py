@@ -66,6 +66,7 @@ class StoredColumn(_Part):
     kind: Kind | None
     known: tuple[Value, ...] = ()
     has_rare: bool = False
+    cleaned: tuple[str, ...] = ()
 
 
 class StoredModel(_Part):

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rapidrules.atomic import replacing
+from rapidrules.atomic import write_text
 from rapidrules.errors import RulesError
 from rapidrules.formats import schema
 from rapidrules.formats.consistency import faults
@@ -56,9 +56,7 @@ def from_json(content: str | bytes, source: str = "the text") -> Model:
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
-    content = to_json(model).encode()
-    with replacing(path) as temporary:
-        temporary.write_bytes(content)
+    write_text(path, to_json(model))
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -87,7 +85,9 @@ def _stored_model(model: Model) -> schema.StoredModel:
         "rules": tuple(map(_stored_rule, model.rules)),
         "default": _stored_rule(model.default),
         "columns": tuple(
-            schema.StoredColumn(column.name, column.kind, column.known, column.rare != frozenset())
+            schema.StoredColumn(
+                column.name, column.kind, column.known, column.rare != frozenset(), column.cleaned
+            )
             for column in model.columns
         ),
     }
@@ -105,7 +105,13 @@ def _loaded_model(stored: schema.StoredModel) -> Model:
         "rules": tuple(map(_loaded_rule, stored.rules)),
         "default": _loaded_rule(stored.default),
         "columns": tuple(
-            Column(column.name, column.kind, column.known, None if column.has_rare else frozenset())
+            Column(
+                column.name,
+                column.kind,
+                column.known,
+                None if column.has_rare else frozenset(),
+                column.cleaned,
+            )
             for column in stored.columns
         ),
     }

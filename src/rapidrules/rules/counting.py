@@ -10,10 +10,10 @@ from rapidrules.errors import RulesError
 from rapidrules.rules import regression
 from rapidrules.rules.amounts import as_outcome, mean_and_spread
 from rapidrules.rules.conditions import Condition
-from rapidrules.rules.evaluation import Floats, count_rows
 from rapidrules.rules.model import Form, Model, Rule
 from rapidrules.rules.settling import smoothed
 from rapidrules.rules.table import Label, Table, TrainingTable
+from rapidrules.rules.tally import Floats, tally_rows
 from rapidrules.rules.values import count_values, with_values
 from rapidrules.settings import names_label
 
@@ -72,8 +72,8 @@ def _uncounted(conditions: tuple[Condition, ...], outcome: Label) -> Rule:
 
 
 def _class_rules(model: Model, default: Label | None, table: TrainingTable) -> list[Rule]:
-    tallies = count_rows(model, Table(len(table.labels), table.cells), table.labels, table.weights)
-    covered, decided = tallies[0][:, :-1], tallies[1][:, :-1]
+    tally = tally_rows(model, Table(len(table.labels), table.cells), table.labels, table.weights)
+    covered, decided = tally.by_rule(len(model.classes))
     # Shares are smoothed toward the overall ones by one observation: a row of the usual weight.
     prior = decided.sum(axis=0) / decided.sum()
     grain = 1.0 if table.weights is None else float(np.median(table.weights))
@@ -103,7 +103,7 @@ def _number_rules(model: Model, default: Label | None, table: TrainingTable) -> 
     rows = Table(len(table.labels), table.cells)
     weights = np.ones(rows.n_rows) if table.weights is None else table.weights
     mean, spread = mean_and_spread(table.amounts, weights)
-    segments = regression.evaluate(model, rows, table.amounts, weights, [""] * (len(model.rules) + 1)).by_rule
+    segments = regression.evaluate(model, tally_rows(model, rows, table.amounts, weights)).by_rule
     if default is None:
         default = as_outcome(segments[-1].mean if segments[-1].decided else mean, spread)
     return [

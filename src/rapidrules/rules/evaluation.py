@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.errors import RulesError
 from rapidrules.rules.model import Model
-from rapidrules.rules.predicting import class_probabilities, fired_blocks, first_fired, outcome_indices
-from rapidrules.rules.table import Label, Table
-
-Floats = NDArray[np.float64]
+from rapidrules.rules.predicting import class_probabilities, outcome_indices
+from rapidrules.rules.table import Label
+from rapidrules.rules.tally import Floats, Tally
 
 
 @dataclass(frozen=True)
@@ -131,18 +129,9 @@ def auc_from_tally(tally: NDArray[Any], probabilities: NDArray[Any]) -> float:
     return float(np.mean((own * (below + through)).sum(axis=0) / (2 * own.sum(axis=0))))
 
 
-def evaluate(
-    model: Model,
-    table: Table,
-    labels: NDArray[np.integer[Any]],
-    weights: Floats | None = None,
-    reasons: Sequence[str] | None = None,
-) -> Evaluation:
-    """`labels` index `model.classes`, and one past the end is a label that the model never saw.
-
-    `reasons` put each rule, then the default, into words for the table by rule.
-    """
-    covered, decided, overlap = count_rows(model, table, labels, weights)
+def evaluate(model: Model, tally: Tally, reasons: Sequence[str] | None = None) -> Evaluation:
+    """`reasons` put each rule, then the default, into words for the table by rule."""
+    covered, decided = tally.by_rule(len(model.classes) + 1)
     total = float(decided.sum())
     n_rules, outcomes = len(model.rules), outcome_indices(model)
     confusion = np.zeros((len(model.classes) + 1,) * 2)  # predicted x actual
@@ -166,44 +155,22 @@ def evaluate(
         f1=_f1(confusion, model),
         fraction_classes=len(set(outcomes[:-1].tolist())) / len(model.classes),
         by_rule=by_rule,
-        **readability(model, decided, overlap),
+        **readability(model, tally),
     )
 
 
-def readability(model: Model, decided: Floats, overlap: float) -> dict[str, Any]:
-    """The figures that need no labels, from what `count_rows` gives."""
-    total, n_rules = float(decided.sum()), len(model.rules)
+def readability(model: Model, tally: Tally) -> dict[str, Any]:
+    """The figures that need no labels."""
+    total, n_rules, n_fired = float(tally.weights.sum()), len(model.rules), tally.fired.sum(axis=0)
+    overlap = float((tally.weights * (n_fired * (n_fired - 1) // 2)).sum())
     return {
         "n_rows": total,
         "fraction_overlap": overlap / total / max(math.comb(n_rules, 2), 1),
-        "fraction_uncovered": float(decided[-1].sum()) / total,
+        "fraction_uncovered": float(tally.weights[n_fired == 0].sum()) / total,
         "mean_rule_length": model.n_conditions / max(n_rules, 1),
         "n_rules": n_rules,
         "n_conditions": model.n_conditions,
     }
-
-
-def count_rows(
-    model: Model, table: Table, labels: NDArray[np.integer[Any]], weights: Floats | None
-) -> tuple[Floats, Floats, float]:
-    """The weight that each rule covers and decides (both rules x labels), and that pairs of rules share."""
-    n_labels = len(model.classes) + 1
-    covered, decided = np.zeros((2, len(model.rules) + 1, n_labels))
-    overlap = 0.0
-    for rows, fired in fired_blocks(model, table):
-        label = labels[rows]
-        weight = np.ones(len(label)) if weights is None else weights[rows]
-        cell = first_fired(fired) * n_labels + label
-        decided += np.bincount(cell, weight, decided.size).reshape(decided.shape)
-        for index, cover in enumerate(fired):
-            members = np.flatnonzero(cover)
-            covered[index] += np.bincount(label[members], weight[members], n_labels)
-        n_fired = fired.sum(axis=0)
-        overlap += float((weight * (n_fired * (n_fired - 1) // 2)).sum())
-    if not decided.any():
-        raise RulesError("there are no rows to evaluate: give some that have a label and a weight above zero")
-    covered[-1] = decided[-1]
-    return covered, decided, overlap
 
 
 def _share(by_label: Floats, label: int) -> float:

@@ -1,6 +1,7 @@
 """Which rules fire on which rows, and which of them decides."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,30 +57,41 @@ def deciding_rules(model: Model, table: Table) -> NDArray[np.intp]:
     return deciding
 
 
-def firing_patterns(model: Model, table: Table) -> tuple[list[tuple[int, ...]], NDArray[np.intp]]:
-    """The distinct sets of rules that fire together, each in order of priority, and each row's set."""
-    numbers: dict[tuple[int, ...], int] = {}
-    pattern_of_row = np.empty(table.n_rows, dtype=np.intp)
+def firing_patterns(model: Model, table: Table) -> tuple[Mask, NDArray[np.intp]]:
+    """The distinct sets of rules that fire together, as a mask (rules x sets), and each row's set."""
+    n_rules = len(model.rules)
+    packed = np.zeros((-(-n_rules // 8), table.n_rows), np.uint8)
     for rows, fired in fired_blocks(model, table):
-        examples, example_of_row = _distinct_rows(fired)
-        patterns = (tuple(example.nonzero()[0].tolist()) for example in fired.T[examples])
-        known_as = [numbers.setdefault(pattern, len(numbers)) for pattern in patterns]
-        pattern_of_row[rows] = np.take(known_as, example_of_row)
-    return list(numbers), pattern_of_row
+        for index, cover in enumerate(fired):
+            packed[index // 8, rows] += cover.view(np.uint8) * np.uint8(1 << index % 8)
+    digits = [(byte, 1 << min(8, n_rules - 8 * place)) for place, byte in enumerate(packed)]
+    examples, pattern_of_row = number_rows(digits or [(np.zeros(table.n_rows, np.uint8), 1)])
+    patterns = np.unpackbits(packed[:, examples], axis=0, count=n_rules, bitorder="little")
+    return patterns.view(np.bool_), pattern_of_row
 
 
-def _distinct_rows(fired: Mask) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """One row of each pattern in a block, and each row's place among those."""
-    place = np.zeros(fired.shape[1], dtype=np.intp)
-    rules_per_key = np.iinfo(np.intp).bits - 1 - len(place).bit_length()
-    for start in range(0, len(fired), rules_per_key):
-        for cover in fired[start : start + rules_per_key]:
-            place <<= 1
-            place |= cover
-        place = np.unique(place, return_inverse=True)[1]
-    examples = np.empty(place.max() + 1, dtype=np.intp)
-    examples[place] = np.arange(len(place))
-    return examples, place
+def number_rows(digits: Sequence[tuple[NDArray[Any], int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """One row of each combination of digits, and each row's place among those. A digit has its base."""
+    keys, n_keys = digits[0][0].astype(np.intp), digits[0][1]
+    for digit, base in digits[1:]:
+        if n_keys * base > np.iinfo(np.intp).max:
+            keys, n_keys = _ranked(keys, n_keys)
+        keys *= base
+        keys += digit
+        n_keys *= base
+    keys, n_keys = _ranked(keys, n_keys)
+    examples = np.empty(n_keys, np.intp)
+    examples[keys] = np.arange(len(keys))
+    return examples, keys
+
+
+def _ranked(keys: NDArray[np.intp], n_keys: int) -> tuple[NDArray[np.intp], int]:
+    if n_keys > 4 * len(keys):  # a table of every key would cost more than a sort
+        found, ranks = np.unique(keys, return_inverse=True)
+        return ranks, len(found)
+    occurs = np.zeros(n_keys, np.bool_)
+    occurs[keys] = True
+    return (np.cumsum(occurs) - 1).take(keys), int(occurs.sum())
 
 
 def outcome_indices(model: Model) -> NDArray[np.intp]:

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rapidrules.rules.amounts import mean_and_spread
-from rapidrules.rules.evaluation import Figures, Floats, count_rows, readability
+from rapidrules.rules.conditions import Mask
+from rapidrules.rules.evaluation import Figures, readability
 from rapidrules.rules.model import Model
-from rapidrules.rules.predicting import deciding_rules
-from rapidrules.rules.table import Table
+from rapidrules.rules.tally import Floats, Tally
+
+ROUNDING = 1e-15  # a spread this small beside the values is that of their last bits
 
 
 @dataclass(frozen=True)
@@ -55,28 +57,34 @@ def r2_of(rmse: float, baseline_rmse: float) -> float:
     return 1 - (rmse / baseline_rmse) ** 2 if baseline_rmse else math.nan
 
 
-def evaluate(
-    model: Model, table: Table, amounts: Floats, weights: Floats | None, reasons: Sequence[str]
-) -> RegressionEvaluation:
-    covered, decided, overlap = count_rows(model, table, np.zeros(table.n_rows, np.int32), weights)
-    weights = np.ones(table.n_rows) if weights is None else weights
-    deciding = deciding_rules(model, table)
+def evaluate(model: Model, tally: Tally, reasons: Sequence[str] | None = None) -> RegressionEvaluation:
+    covered, decided = tally.by_rule(1)
     outcomes = np.array([rule.outcome for rule in (*model.rules, model.default)], np.float64)
-    order = np.argsort(deciding.astype(np.min_scalar_type(len(outcomes))), kind="stable")
-    members = np.split(order, np.cumsum(np.bincount(deciding, minlength=len(outcomes)))[:-1])
+    errors, absolute, spreads = tally.errors
+    means = outcomes[tally.deciding] + errors
+
+    def pooled(values: Floats, cells: Mask | slice = slice(None)) -> tuple[float, float]:
+        """The mean and spread of rows, from those of their cells."""
+        mean, between = mean_and_spread(values[cells], tally.weights[cells])
+        return mean, math.hypot(between, *mean_and_spread(spreads[cells], tally.weights[cells]))
+
     by_rule = tuple(
         SegmentEvaluation(
             (index + 1) % len(outcomes),
             float(outcomes[index]),
             float(covered[index, 0]),
             float(decided[index, 0]),
-            *mean_and_spread(amounts[rows], weights[rows]),
-            reasons[index],
+            *pooled(means, tally.deciding == index),
+            reasons[index] if reasons else "",
         )
-        for index, rows in enumerate(members)
+        for index in range(len(outcomes))
     )
-    rmse, mae, baseline = errors_of(outcomes[deciding], amounts, weights)
-    figures = readability(model, decided, overlap)
+    rmse, baseline = math.hypot(*pooled(errors)), pooled(means)[1]
     return RegressionEvaluation(
-        r2=r2_of(rmse, baseline), rmse=rmse, mae=mae, baseline_rmse=baseline, by_rule=by_rule, **figures
+        r2=r2_of(rmse, baseline if baseline > ROUNDING * np.abs(np.append(means, errors)).max() else 0.0),
+        rmse=rmse,
+        mae=mean_and_spread(absolute, tally.weights)[0],
+        baseline_rmse=baseline,
+        by_rule=by_rule,
+        **readability(model, tally),
     )

@@ -1,7 +1,8 @@
 """A table as rules see it, whichever file or frame it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import Any, Literal
 
 import numpy as np
@@ -29,6 +30,8 @@ class Column:
     """The categories or codes that training saw, if a rule uses this column."""
     rare: frozenset[Value] | None = field(default=frozenset(), compare=False, repr=False)
     """Those seen too seldom to be stored. None when a stored model had some."""
+    cleaned: tuple[str, ...] = ()
+    """What training had to clean from its cells, each in a few words, such as "'?' for missing"."""
 
 
 @dataclass(frozen=True)
@@ -69,3 +72,10 @@ class TrainingTable:
     """One line for each thing that was left out and that the user should be warned of."""
     amounts: NDArray[np.float64] | None = None
     """A numeric target. Then there are no `classes`, and `labels` are zeros."""
+
+
+def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Each name, numbered from 2 if it is taken in any letter case, which SQL engines ignore."""
+    used = {name.casefold() for name in taken}
+    tries = (chain([name], map(f"{name}_{{}}".format, count(2))) for name in wanted)
+    return [next(name for name in names if name.casefold() not in used) for names in tries]

@@ -14,7 +14,7 @@ from rapidrules.rules.table import Categories
 from rapidrules.run import count_threads, map_in_threads
 from rapidrules.tables.buffers import Arrow, from_categories, from_numpy, is_text
 from rapidrules.tables.delimited import read_delimited
-from rapidrules.tables.frames import as_frame, check_names
+from rapidrules.tables.frames import CLEANED, as_frame, check_names
 from rapidrules.tables.messages import warn
 from rapidrules.tables.text import EXACT_BELOW, Reading, read_text
 
@@ -36,17 +36,23 @@ def read_table(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> pa.T
     table = read_raw(path, encoding=encoding)
     frame = as_frame(table)
 
-    def read(position: int) -> tuple[Arrow, str | None]:
+    def read(position: int) -> tuple[Arrow, pa.Field, str | None]:
         if not is_text(column := frame.column(position)):
-            return table.column(position), None
+            return table.column(position), table.field(position), None
         reading = read_text(column, frame.names[position])
-        return _to_arrow(reading), reading.note
+        cells, metadata = (
+            _to_arrow(reading),
+            {CLEANED: "\n".join(reading.cleaned)} if reading.cleaned else None,
+        )
+        return cells, pa.field(frame.names[position], cells.type, metadata=metadata), reading.note
 
     found = map_in_threads(read, range(table.num_columns), frame.threads(count_threads(None)))
-    for _, note in found:
+    for *_, note in found:
         if note:
             warn(note)
-    return pa.Table.from_arrays([column for column, _ in found], names=frame.names)
+    return pa.Table.from_arrays(
+        [cells for cells, *_ in found], schema=pa.schema(field for _, field, _ in found)
+    )
 
 
 def _parse(data: bytes, ending: str, encoding: str) -> pa.Table:

@@ -19,6 +19,7 @@ from rapidrules.tables.messages import no_such_column, some
 Raw = NDArray[Any] | Arrow
 """A column before its kind is decided. A NumPy array holds only numbers or booleans."""
 
+CLEANED = b"rapidrules.cleaned"  # the key of an Arrow field's metadata, a phrase to a line
 THREADED_ROWS = 20_000  # below this, a column's work is mostly Python's, and threads only contend
 
 
@@ -29,6 +30,8 @@ class Frame:
     column: Callable[[int], Raw]
     """Converts on demand, so a column that nobody asks for costs nothing."""
     named: bool = True
+    cleaned: Callable[[int], tuple[str, ...]] = lambda position: ()
+    """What `read_table` cleaned from a column."""
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -86,8 +89,17 @@ def as_frame(X: Any) -> Frame:
 
 
 def _open(X: Any) -> Frame:
+    if isinstance(X, Frame):
+        return X
     if isinstance(X, pa.Table | pa.RecordBatch):
-        return Frame(tuple(X.schema.names), X.num_rows, lambda at: _from_arrow(X.column(at)))
+        return Frame(
+            tuple(X.schema.names),
+            X.num_rows,
+            lambda at: _from_arrow(X.column(at)),
+            cleaned=lambda at: tuple(
+                (X.schema.field(at).metadata or {}).get(CLEANED, b"").decode().splitlines()
+            ),
+        )
     if is_pandas(X, "DataFrame"):
         return Frame(tuple(map(str, X.columns.tolist())), len(X), lambda at: _from_pandas(X.iloc[:, at]))
     if isinstance(X, np.ndarray) and X.dtype.names:
@@ -111,6 +123,8 @@ def _open(X: Any) -> Frame:
 
 
 def _from_mapping(X: Mapping[Any, Any]) -> Frame:
+    if not any(hasattr(values, "__len__") and not isinstance(values, str) for values in X.values()):
+        X = {name: [value] for name, value in X.items()}  # one row
     columns = [as_column(values, f"column {name!r}") for name, values in X.items()]
     if len({len(column) for column in columns}) > 1:
         raise RulesError("The columns have different lengths. Give each one value for every row.")

@@ -6,29 +6,37 @@ import io
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
 from rapidrules.atomic import replacing
 from rapidrules.errors import RulesError
-from rapidrules.rules.table import Categories
-from rapidrules.tables.buffers import Arrow, from_categories, from_numpy, from_strings, is_text
-from rapidrules.tables.distinct import distinct
+from rapidrules.rules.table import Categories, free_names
+from rapidrules.tables.buffers import (
+    Arrow,
+    from_categories,
+    from_codes,
+    from_numpy,
+    from_strings,
+    is_text,
+    matches,
+)
 from rapidrules.tables.frames import is_pandas
 
-Columns = Mapping[str, NDArray[Any] | list[Any] | Categories]
+Columns = Mapping[str, NDArray[Any] | list[Any] | Categories | Arrow]
 
-_FORMULA = re.compile(r"[\t\r]|\s*[-+=@].", re.DOTALL)  # a lone sign is no formula
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?%?")
+_FORMULA = r"(?s)^([\t\r]|[\s\pZ]*[-+=@].)"  # a lone sign is no formula
+_NUMBER = r"^[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?%?$"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_NEEDS_QUOTES = r'[",\r\n]'
 
 
 def to_frame(columns: Columns, like: Any = None) -> Any:
@@ -46,6 +54,11 @@ def to_frame(columns: Columns, like: Any = None) -> Any:
         if isinstance(wrapped, nw.DataFrame | nw.LazyFrame) and wrapped.implementation.is_polars():
             return nw.from_arrow(table, backend=wrapped.implementation).to_native()
     return table.to_pandas() if find_spec("pandas") else table
+
+
+def beside(taken: Collection[str], columns: Columns) -> Columns:
+    """The same columns, renamed where their names are `taken`: `rule` becomes `rule_2`."""
+    return dict(zip(free_names(columns, taken), columns.values(), strict=True))
 
 
 def check_ending(path: str | os.PathLike[str] | None) -> None:
@@ -76,7 +89,9 @@ def _to_table(columns: Columns) -> pa.Table:
     return pa.Table.from_arrays([_to_arrow(cells) for cells in columns.values()], names=list(columns))
 
 
-def _to_arrow(cells: NDArray[Any] | list[Any] | Categories) -> Arrow:
+def _to_arrow(cells: NDArray[Any] | list[Any] | Categories | Arrow) -> Arrow:
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
     if isinstance(cells, Categories):
         return from_categories(cells)
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
@@ -95,24 +110,40 @@ def _to_arrow(cells: NDArray[Any] | list[Any] | Categories) -> Arrow:
 
 def _write_csv(columns: Columns, file: Any, *, terminal: bool) -> None:
     arrays, quoted = [], False
-    for cells in columns.values():
-        if not isinstance(cells, Categories) and is_text(array := _to_arrow(cells)):
-            cells = distinct(array).categories()
-        if isinstance(cells, Categories):
-            values = tuple(_harmless(value, terminal) for value in cells.values)
-            quoted = quoted or any(map(_NEEDS_QUOTES.search, values))
-            array = from_categories(Categories(cells.codes, values))
-        arrays.append(array)
+    for name, cells in columns.items():
+        array = from_strings(cells.values) if isinstance(cells, Categories) else _as_csv_cells(cells, name)
+        if is_text(array):
+            array = _harmless(array, terminal)
+            quoted = quoted or bool(matches(array, _NEEDS_QUOTES).any())
+        arrays.append(array.take(from_codes(cells.codes)) if isinstance(cells, Categories) else array)
     # Arrow quotes all text or none, and always its header.
     header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(_harmless(name, terminal) for name in columns)
-    file.write(header.getvalue().encode())
+    csv.writer(header, lineterminator="\r\n").writerow(
+        _harmless(from_strings(list(columns)), terminal).to_pylist()
+    )
+    file.write(
+        header.getvalue().encode()[:-2] + b"\n"
+    )  # with both line ends, it quotes a name that has either
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
     pyarrow.csv.write_csv(pa.Table.from_arrays(arrays, names=list(columns)), file, options)
 
 
-def _harmless(text: str, terminal: bool) -> str:
+def _as_csv_cells(cells: NDArray[Any] | list[Any] | Arrow, name: str) -> Arrow:
+    array = _to_arrow(cells)
+    if pa.types.is_nested(array.type):
+        raise RulesError(f"CSV can't hold the nested values of column {name!r}. Write Parquet instead.")
+    types = pa.types
+    bare = types.is_integer, types.is_floating, types.is_decimal, types.is_boolean, types.is_temporal
+    return array if any(test(array.type) for test in bare) else array.cast(pa.large_string())
+
+
+def _harmless(texts: Arrow, terminal: bool) -> Arrow:
     """Text that no spreadsheet runs as a formula, and no terminal as a command."""
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text) if terminal else text
+    if (formulas := matches(texts, _FORMULA)).any():
+        marked = pc.utf8_replace_slice(texts, 0, 0, "'")
+        texts = pc.if_else(from_numpy(formulas & ~matches(texts, _NUMBER)), marked, texts)
+    if not terminal:
+        return texts
+    return from_strings(
+        [text and _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text) for text in texts.to_pylist()]
+    )

@@ -31,9 +31,10 @@ def scoring_table(X: Any, model: Model, *, threads: int = 1, name: str = "the mo
 
 def labelled_table(
     X: Any, y: Any, model: Model, *, sample_weight: Any = None, threads: int = 1, name: str = "the model"
-) -> tuple[Table, NDArray[Any], NDArray[np.float64] | None]:
+) -> tuple[Table, NDArray[Any], NDArray[np.float64] | None, NDArray[np.bool_] | None]:
     """The rows that have a label, their amounts or their indices into `model.classes`, and their weights.
 
+    Last comes which rows of `X` these are, unless they are all.
     A label that the model doesn't know gets the index `len(model.classes)`.
     """
     frame = as_frame(X)
@@ -53,12 +54,13 @@ def labelled_table(
         raise RulesError("No row has a label, so there is nothing to evaluate.")
     weights = read_weights(frame, sample_weight)
     if keep.all():
-        return _read_table(frame, located, None, threads), labels, weights
+        return _read_table(frame, located, None, threads), labels, weights, None
     warn(f"Left out {count(int((~keep).sum()), 'row')} with no label.")
     return (
         _read_table(frame, located, keep, threads),
         labels[keep],
         None if weights is None else weights[keep],
+        keep,
     )
 
 

@@ -1,7 +1,8 @@
 """What a column of text means. Files and frames, training and scoring all read text here."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -25,6 +26,13 @@ _MISSING = from_strings(
 # Among words these can be real categories, such as the country NA.
 _MISSING_AMONG_NUMBERS = r"(?i)^(na|n\.a\.?|-?nan|none|nil|missing|\.|-+|\x{2013}|\x{2014})$"
 _NOT_A_WORD = re.compile(r"\d|true|false|inf", re.IGNORECASE)
+_DRESSINGS = (
+    (r"\p{Sc}", "currency signs"),
+    ("%", "percent signs"),
+    (r"\d[, '\x{202f}\x{2009}\x{2019}]\d", "thousands separators or decimal commas"),
+    (r"^\(|\x{2212}|\d-$", "brackets or other marks for minus"),
+    (r"\pL{3}|^\D*$", "words among the numbers"),
+)
 
 FEW_VALUES = 100  # up to here, Python looks through the values sooner than Arrow starts
 STRAY_SHARE = 0.05  # a column with more words than this among its numbers is not just mistyped
@@ -40,14 +48,19 @@ class Reading:
     kind: Kind
     cells: Cells
     note: str | None = None
+    cleaned: tuple[str, ...] = ()
 
 
 def clean(found: Distinct) -> Distinct:
     """Strip spaces, and turn the spellings of missing into missing."""
-    stripped = pc.utf8_trim_whitespace(pc.replace_substring(found.values, "\xa0", " "))
+    stripped = _stripped(found.values)
     if not stripped.equals(found.values):
         found = found.renamed(stripped)
     return found.without(to_numpy(pc.is_in(found.values, value_set=_MISSING)))
+
+
+def _stripped(values: Arrow) -> Arrow:
+    return pc.utf8_trim_whitespace(pc.replace_substring(values, "\xa0", " "))
 
 
 def placeholders(found: Distinct) -> NDArray[np.bool_]:
@@ -66,16 +79,39 @@ def read_text(text: Arrow, name: str) -> Reading:
     numbers = cast_plain(text)
     if numbers is not None and not has_leading_zeros(text):
         return Reading("number", numbers)
-    found = clean(distinct(text))
-    reading = None if _only_words(found) else _as_booleans(found) or _as_numbers(found, name)
-    return reading or Reading("category", found.categories())
+    return _read_distinct(distinct(text), lambda found: _as_numbers(found, name))
 
 
 def read_categories(found: Distinct) -> Reading:
     """Text that the user has said holds categories. Numbers among them are codes."""
-    found = clean(found)
-    reading = None if _only_words(found) else _as_booleans(found) or _as_codes(found)
-    return reading or Reading("category", found.categories())
+    return _read_distinct(found, _as_codes)
+
+
+def _read_distinct(raw: Distinct, as_numbers: Callable[[Distinct], Reading | None]) -> Reading:
+    found = clean(raw)
+    reading = None if _only_words(found) else _as_booleans(found) or as_numbers(found)
+    reading = reading or Reading("category", found.categories())
+    if found is raw and reading.kind == "category":
+        return reading
+    return replace(reading, cleaned=_what_was_cleaned(raw.values, reading.kind))
+
+
+def _what_was_cleaned(values: Arrow, kind: Kind) -> tuple[str, ...]:
+    """In words that give away no cell but a spelling of missing."""
+    stripped = _stripped(values)
+    missing = to_numpy(pc.is_in(stripped, value_set=_MISSING))
+    if kind != "category":
+        missing = missing | matches(stripped, _MISSING_AMONG_NUMBERS)
+    spellings = sorted(set(select(stripped, missing).to_pylist()) - {""})
+    cleaned = [f"{some(spellings)} for missing"] if spellings else []
+    if not stripped.equals(values):
+        cleaned.append("spaces round values")
+    if kind == "number":
+        written = select(stripped, ~missing & ~matches(stripped, PLAIN))
+        cleaned += [
+            words for pattern, words in _DRESSINGS if len(written) and matches(written, pattern).any()
+        ]
+    return tuple(cleaned)
 
 
 def trusted(numerals: Numerals, name: str) -> NDArray[np.float64]:

@@ -64,7 +64,9 @@ def training_table(
         name = frame.names[position]
         if position in ignored:
             return _Feature(Column(name, None))
-        return _read_feature(rows_of(frame.column(position), keep), name, position in coded)
+        return _read_feature(
+            rows_of(frame.column(position), keep), name, position in coded, frame.cleaned(position)
+        )
 
     found = map_in_threads(read, features, frame.threads(threads))
     return TrainingTable(
@@ -105,7 +107,7 @@ def _chosen(frame: Frame, choice: ColumnChoice, purpose: str) -> set[int]:
     return positions
 
 
-def _read_feature(column: Raw, name: str, categorical: bool) -> _Feature:
+def _read_feature(column: Raw, name: str, categorical: bool, cleaned: tuple[str, ...]) -> _Feature:
     if holds := unusable(column):
         return _Feature(Column(name, None), note=f"Left out column {name!r}: rules can't test {holds}.")
     reading = infer(column, name, categorical=categorical)
@@ -114,7 +116,9 @@ def _read_feature(column: Raw, name: str, categorical: bool) -> _Feature:
         return _Feature(Column(name, None), note=note if reading.note is None else f"{reading.note} {note}")
     if _is_constant(reading.cells):
         return _Feature(Column(name, None))
-    return _Feature(Column(name, reading.kind), reading.cells, reading.note)
+    return _Feature(
+        Column(name, reading.kind, cleaned=reading.cleaned or cleaned), reading.cells, reading.note
+    )
 
 
 def _is_identifier(cells: Cells) -> bool:

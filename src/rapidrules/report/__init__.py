@@ -1,0 +1,1 @@
+"""The validation report, the plots and the display in notebooks."""

@@ -1,0 +1,107 @@
+"""Which rules behave differently now than in training, by more than chance."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+from rapidrules.rules import regression
+from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.predicting import outcome_indices
+from rapidrules.rules.tally import Tally
+
+FALSE_ALARMS = 0.02  # the chance that a report on an unchanged population flags any rule, but for selection
+FEW_ROWS = 5  # a mean of fewer rows says nothing of drift
+
+METHOD = (
+    "Each rule's coverage and precision are compared with those in training by a likelihood-ratio test "
+    f"(a mean, by a z-test), at a level of {FALSE_ALARMS:.0%} shared among all the tests. "
+    "Rules are chosen for doing well on the training rows, so a fall must also pass "
+    "what that choice explains: a standard error of the training figure for each square root of a condition."
+)
+
+
+@dataclass(frozen=True)
+class Drift:
+    """Shares, NaN of no rows. If the rule predicts a number, its decided rows' mean stands for precision."""
+
+    coverage_before: float
+    coverage_now: float
+    precision_before: float
+    precision_now: float
+    coverage_flagged: bool
+    precision_flagged: bool
+
+
+def evidence(weights: float, squared_weights: float) -> float:
+    """The effective number of rows (Kish's) behind a sum of weights."""
+    return weights / (squared_weights / weights) if squared_weights else 0.0
+
+
+def find_drift(model: Model, tally: Tally) -> tuple[Drift, ...]:
+    """For each rule, then the default."""
+    rules = (*model.rules, model.default)
+    limit = NormalDist().inv_cdf(1 - FALSE_ALARMS / (4 * len(rules)))
+    total, trained = float(tally.weights.sum()), sum(rule.decided for rule in rules)
+    # The model holds only sums of weights, so a training row is taken to have weighed what one does now.
+    unit = total / evidence(total, float(tally.squared_weights.sum()))
+    covered = tally.by_rule(len(model.classes) + 1)[0]
+    # The default's rows are what the others left, so it shares in all their choices.
+    choices = [math.sqrt(n) for n in (*(rule.n_conditions for rule in model.rules), model.n_conditions)]
+    segments = () if model.classes else regression.evaluate(model, tally).by_rule
+    outcomes = outcome_indices(model) if model.classes else ()
+    found = []
+    for index, (rule, choice) in enumerate(zip(rules, choices, strict=True)):
+        support = float(covered[index].sum())
+        coverage = _Change(
+            rule.support / trained if trained else math.nan, support / total, trained / unit, total / unit
+        )
+        if model.classes:
+            before = rule.precision if rule.support and rule.precision is not None else math.nan
+            now = float(covered[index, outcomes[index]]) / support if support else math.nan
+            precision = _Change(before, now, rule.support / unit, support / unit)
+            score = precision.score() + choice * precision.training_part * (now < before)
+            flagged = score > limit if now > before else score < -limit
+        else:
+            segment = segments[index]
+            precision = _Change(
+                float(rule.outcome), segment.mean, rule.decided / unit, segment.decided / unit
+            )
+            flagged = _mean_score(precision, rule, segment.spread) > limit + choice * precision.training_part
+        # A rule's edges hug its training rows, so it covers fewer new ones, and the default more.
+        expected = (coverage.now < coverage.before) == bool(rule.conditions)
+        moved = abs(coverage.score()) > limit + choice * coverage.training_part * expected / 2
+        found.append(Drift(coverage.before, coverage.now, precision.before, precision.now, moved, flagged))
+    return tuple(found)
+
+
+@dataclass(frozen=True)
+class _Change:
+    before: float
+    now: float
+    n_before: float
+    n_now: float
+
+    @property
+    def training_part(self) -> float:
+        """The training figure's standard error, as a share of the difference's."""
+        return math.sqrt(self.n_now / (self.n_before + self.n_now)) if self.n_now else 0.0
+
+    def score(self) -> float:
+        """The signed root of the likelihood ratio of two shares, which is near a standard normal."""
+        if not (self.n_before and self.n_now):
+            return 0.0
+        pooled = (self.before * self.n_before + self.now * self.n_now) / (self.n_before + self.n_now)
+        ratio = self.n_before * _divergence(self.before, pooled) + self.n_now * _divergence(self.now, pooled)
+        return math.copysign(math.sqrt(max(2 * ratio, 0.0)), self.now - self.before)
+
+
+def _divergence(share: float, expected: float) -> float:
+    pairs = (share, expected), (1 - share, 1 - expected)
+    return sum(seen * math.log(seen / due) for seen, due in pairs if seen > 0 and due > 0)
+
+
+def _mean_score(mean: _Change, rule: Rule, spread_now: float) -> float:
+    if min(mean.n_before, mean.n_now) < FEW_ROWS or math.isclose(mean.now, mean.before, rel_tol=1e-6):
+        return 0.0
+    error = max(rule.spread or 0.0, spread_now) * math.sqrt(1 / mean.n_before + 1 / mean.n_now)
+    return abs(mean.now - mean.before) / error if error else math.inf

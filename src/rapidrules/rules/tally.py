@@ -1,0 +1,106 @@
+"""Labelled rows as a model sees them. Every figure of an evaluation or a report comes from this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.errors import RulesError
+from rapidrules.rules.conditions import Mask
+from rapidrules.rules.model import Model
+from rapidrules.rules.predicting import firing_patterns, first_fired, number_rows
+from rapidrules.rules.table import Categories, Table
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Rows that share their firing rules, label and group are one cell, with an entry in each array."""
+
+    fired: Mask
+    """(rules, cells)."""
+    labels: Indices
+    """Indices into the classes. One past the end is a label that the model never saw. Zero for numbers."""
+    groups: Indices
+    """Indices into `group_names`."""
+    group_names: tuple[str | None, ...]
+    """The values of the column that the figures are broken down by. None stands for missing, or for all."""
+    weights: Floats
+    squared_weights: Floats
+    """The sum of the rows' squared weights, which says how much evidence they are."""
+    errors: Floats
+    """(3, cells). For a numeric target: the mean error (actual less predicted), the mean absolute error,
+    and the errors' standard deviation. Otherwise zeros."""
+
+    def __post_init__(self) -> None:
+        if not self.weights.any():
+            raise RulesError("there are no rows to evaluate: give some with a label and a weight above zero")
+
+    @cached_property
+    def deciding(self) -> Indices:
+        """The first rule that fires or, for the default, the number of rules."""
+        return first_fired(self.fired)
+
+    def select(self, cells: Mask) -> "Tally":
+        return Tally(
+            self.fired[:, cells],
+            self.labels[cells],
+            self.groups[cells],
+            self.group_names,
+            self.weights[cells],
+            self.squared_weights[cells],
+            self.errors[:, cells],
+        )
+
+    def by_rule(self, n_labels: int) -> tuple[Floats, Floats]:
+        """The weight that each rule, then the default, covers and decides. Both are (rules + 1, labels)."""
+        size = (len(self.fired) + 1) * n_labels
+        decided = np.bincount(self.deciding * n_labels + self.labels, self.weights, size).reshape(
+            -1, n_labels
+        )
+        covered = [np.bincount(self.labels[own], self.weights[own], n_labels) for own in self.fired]
+        return np.array([*covered, decided[-1]], np.float64), decided.astype(np.float64)
+
+
+def tally_rows(
+    model: Model,
+    table: Table,
+    targets: NDArray[Any],
+    weights: Floats | None = None,
+    groups: Categories | None = None,
+) -> Tally:
+    """`targets` are amounts, or indices into the classes. Cells of no weight are left out."""
+    patterns, pattern_of_row = firing_patterns(model, table)
+    labels = targets if model.classes else np.zeros(table.n_rows, np.intp)
+    names = (None, *(groups.values if groups else ()))
+    group_of_row = groups.codes + 1 if groups else np.zeros(table.n_rows, np.intp)
+    examples, cell = number_rows(
+        [(pattern_of_row, patterns.shape[1]), (labels, len(model.classes) + 1), (group_of_row, len(names))]
+    )
+    totals = np.bincount(cell, weights).astype(np.float64)
+    errors = np.zeros((3, len(totals)))
+    if not model.classes:
+        outcomes = np.array([rule.outcome for rule in (*model.rules, model.default)], np.float64)
+        shares = (1 if weights is None else weights) / np.where(totals > 0, totals, 1)[cell]
+        errors = _errors_by_cell(targets - outcomes[first_fired(patterns)][pattern_of_row], shares, cell)
+    return Tally(
+        patterns[:, pattern_of_row[examples]],
+        labels[examples].astype(np.intp),
+        group_of_row[examples].astype(np.intp),
+        names,
+        totals,
+        totals if weights is None else np.bincount(cell, weights**2).astype(np.float64),
+        errors,
+    ).select(totals > 0)
+
+
+def _errors_by_cell(errors: Floats, shares: Floats, cell: Indices) -> Floats:
+    scale = float(np.abs(errors).max(initial=0)) or 1.0  # squares of vast or tiny numbers leave float64
+    errors = errors / scale
+    mean = np.bincount(cell, errors * shares)
+    variance = np.bincount(cell, (errors - mean[cell]) ** 2 * shares)
+    return scale * np.array([mean, np.bincount(cell, np.abs(errors) * shares), np.sqrt(variance)])
