@@ -23,6 +23,7 @@ from rapidrules.rules.table import Categories, Column
 from rapidrules.tables.scoring import scoring_table
 
 TRAINING_ROWS = 3000  # the rules need only be real, not the best
+MIN_CLASS_ROWS = 200
 HOSTILE_ROWS = 1000
 HOSTILE_SHARE = 0.3  # of those rows' cells; the rest stay real, so that rules still fire
 LEARNERS = {
@@ -106,7 +107,10 @@ def _results(options: argparse.Namespace, databases: Sequence[Database]) -> Iter
         options.folder, None if options.tables else ["suite"], options.tables
     ).items():
         X, y = file.load()
-        training = X.sample(min(len(X), TRAINING_ROWS), random_state=0).index
+        # With a rare class left rare, a quick fit often has no rules, and so checks nothing.
+        per_class = min(TRAINING_ROWS // y.nunique(), max(y.value_counts().min(), MIN_CLASS_ROWS))
+        shuffled = y.sample(frac=1, random_state=0)
+        training = shuffled.groupby(shuffled).head(per_class).index
         for learner, estimator in LEARNERS.items():
             model = estimator().fit(X.loc[training], y[training]).ruleset_.model
             wide = hard_table(model, X, np.random.default_rng(0))
