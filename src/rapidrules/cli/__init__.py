@@ -9,12 +9,13 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from rapidrules.cli.adopt import adopt
+from rapidrules.cli.export import export
 from rapidrules.cli.fit import fit
 from rapidrules.cli.score import evaluate, predict, report
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError, RulesWarning
 
-COMMANDS: tuple[Callable[..., None], ...] = (fit, predict, evaluate, report, adopt)
+COMMANDS: tuple[Callable[..., None], ...] = (fit, predict, evaluate, report, export, adopt)
 
 # As the shell has them: a signal's code is 128 plus its number.
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141

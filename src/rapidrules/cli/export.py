@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rapidrules.atomic import replacing
+from rapidrules.atomic import write_text
 from rapidrules.cli.arguments import ModelFile, check_out
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
@@ -57,8 +57,7 @@ def export(
     if out is None:
         _print_exactly(document)
     else:
-        with replacing(out) as path:
-            path.write_bytes(document.encode())
+        write_text(out, document)
     if chosen.runs_elsewhere:
         for note in cleaning_notes(loaded):
             say(f"warning: {note}")

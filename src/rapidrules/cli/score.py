@@ -8,7 +8,6 @@ from rapidrules.cli.arguments import DataFile, Encoding, ModelFile, WeightColumn
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
-from rapidrules.formats.literals import label_text
 
 if TYPE_CHECKING:
     from rapidrules.ruleset import RuleSet
@@ -44,6 +43,7 @@ def predict(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Give each row's prediction, probability and deciding rule (0 is the default)."""
+    from rapidrules.formats.expectations import whose_probability
     from rapidrules.ruleset import RuleSet
     from rapidrules.run import count_threads
     from rapidrules.tables.files import read_raw
@@ -61,9 +61,8 @@ def predict(
     else:
         results = rules.decisions(rules.deciding_rules(table, threads=count_threads(None)))
     write_table({**kept, **beside(kept, results)}, out)
-    whose = "the predicted class" if rules.pos_label is None else label_text(rules.pos_label)
     if rules.classes:
-        say(f"The probability is that of {whose}.")
+        say(whose_probability(rules.model))
 
 
 def evaluate(

@@ -117,12 +117,12 @@ def _share_right(count: float, right: float | None) -> str:
 
 
 def _padded(lines: Sequence[str]) -> list[str]:
-    widths = [_width(line) for line in lines]
+    widths = [text_width(line) for line in lines]
     widest = max((width for width in widths if width <= MAX_ALIGNED), default=0)
     return [line + " " * (widest - width) for line, width in zip(lines, widths, strict=True)]
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
     """In a terminal's cells: an East Asian letter takes two, and a combining accent none."""
     spacing = (letter for letter in text if not unicodedata.combining(letter))
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in spacing)

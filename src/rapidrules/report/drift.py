@@ -15,8 +15,8 @@ FEW_ROWS = 5  # a mean of fewer rows says nothing of drift
 METHOD = (
     "Each rule's coverage and precision are compared with those in training by a likelihood-ratio test "
     f"(a mean, by a z-test), at a level of {FALSE_ALARMS:.0%} shared among all the tests. "
-    "Rules are chosen for doing well on the training rows, so a fall must also pass "
-    "what that choice explains: a standard error of the training figure for each square root of a condition."
+    "Rules are chosen for doing well on the training rows, so some fall is expected, and longer rules are "
+    "allowed more. A rule with few hits is flagged only by a large change."
 )
 
 
@@ -45,7 +45,8 @@ def find_drift(model: Model, tally: Tally) -> tuple[Drift, ...]:
     # The model holds only sums of weights, so a training row is taken to have weighed what one does now.
     unit = total / evidence(total, float(tally.squared_weights.sum()))
     covered = tally.by_rule(len(model.classes) + 1)[0]
-    # The default's rows are what the others left, so it shares in all their choices.
+    # A fall must pass this many more standard errors of the training figure. The default's rows are
+    # what the others left, so it shares in all their choices.
     choices = [math.sqrt(n) for n in (*(rule.n_conditions for rule in model.rules), model.n_conditions)]
     segments = () if model.classes else regression.evaluate(model, tally).by_rule
     outcomes = outcome_indices(model) if model.classes else ()

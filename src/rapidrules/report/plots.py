@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rapidrules.atomic import replacing
 from rapidrules.errors import RulesError
 from rapidrules.formats.literals import label_text, printable
-from rapidrules.formats.text import _width, condition_text
+from rapidrules.formats.text import text_width, condition_text
 from rapidrules.rules.evaluation import count_text, share_text
 from rapidrules.rules.model import Model, Rule
 
@@ -49,8 +49,8 @@ def plot_rules(model: Model, path: Destination = None, *, ax: "Axes | None" = No
     middles = [top + height / 2 for top, height in zip(tops, heights, strict=True)]
 
     # One unit across is a letter, and one down is a line.
-    outcome_at = max(44, *(_width(line) for lines in premises for line in lines)) + 3
-    rows_at = outcome_at + max(8, *map(_width, outcomes)) + 5
+    outcome_at = max(44, *(text_width(line) for lines in premises for line in lines)) + 3
+    rows_at = outcome_at + max(8, *map(text_width, outcomes)) + 5
     quality_at = rows_at + BAR_LETTERS
     width, top, bottom = quality_at + BAR_LETTERS, -2.0, sum(heights) + gap
     is_own = ax is None

@@ -66,7 +66,7 @@ def firing_patterns(model: Model, table: Table) -> tuple[Mask, NDArray[np.intp]]
             packed[index // 8, rows] += cover.view(np.uint8) * np.uint8(1 << index % 8)
     digits = [(byte, 1 << min(8, n_rules - 8 * place)) for place, byte in enumerate(packed)]
     examples, pattern_of_row = number_rows(digits or [(np.zeros(table.n_rows, np.uint8), 1)])
-    patterns = np.unpackbits(packed[:, examples], axis=0, count=n_rules, bitorder="little")
+    patterns = np.unpackbits(packed.take(examples, axis=1), axis=0, count=n_rules, bitorder="little")
     return patterns.view(np.bool_), pattern_of_row
 
 

@@ -47,7 +47,7 @@ class Tally:
 
     def select(self, cells: Mask) -> "Tally":
         return Tally(
-            self.fired[:, cells],
+            self.fired.compress(cells, axis=1),
             self.labels[cells],
             self.groups[cells],
             self.group_names,
@@ -88,7 +88,7 @@ def tally_rows(
         shares = (1 if weights is None else weights) / np.where(totals > 0, totals, 1)[cell]
         errors = _errors_by_cell(targets - outcomes[first_fired(patterns)][pattern_of_row], shares, cell)
     return Tally(
-        patterns[:, pattern_of_row[examples]],
+        patterns.take(pattern_of_row[examples], axis=1),
         labels[examples].astype(np.intp),
         group_of_row[examples].astype(np.intp),
         names,
