@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     )
     from rapidrules.rules.model import Rule
     from rapidrules.ruleset import RuleSet
-    from rapidrules.tables.files import read_table
+    from rapidrules.tables.typed import read_table
 
 __all__ = [
     "DecisionSetClassifier",
@@ -35,7 +35,7 @@ _HOMES = {
     "RuleSet": "ruleset",
     "RulesError": "errors",
     "RulesWarning": "errors",
-    "read_table": "tables.files",
+    "read_table": "tables.typed",
 }
 
 

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from rapidrules import read_table
 from rapidrules.errors import RulesError, RulesWarning
-from rapidrules.tables.files import read_raw, read_table
+from rapidrules.tables.files import read_raw
 
 CLEAN = 'name,age,paid\n"Lé, A",31,true\nBo,,false\n'
 EXPECTED = {"name": ["Lé, A", "Bo"], "age": [31, None], "paid": [True, False]}

@@ -6,9 +6,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from rapidrules import read_table
 from rapidrules.errors import RulesError
 from rapidrules.rules.table import Categories
-from rapidrules.tables.files import read_table
 from rapidrules.tables.output import to_frame, write_table
 
 COLUMNS = {

@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from rapidrules.cli.arguments import DataFile, Encoding, WeightColumn, check_out
+from rapidrules.cli.arguments import DataFile, Reading, WeightColumn, check_out
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
 from rapidrules.reading import read_at_most
+from rapidrules.tables.options import USUAL
 
 MAX_BYTES = 16 << 20  # far above any readable rules, and below the table that may be given in their place
 
@@ -35,7 +36,7 @@ def adopt(
         Literal["classification", "regression"] | None,
         Parameter(help="By default, as the rules' outcomes and the target suggest."),
     ] = None,
-    encoding: Encoding = "utf-8",
+    reading: Reading = USUAL,
 ) -> None:
     """Turn written or edited rules into a model, without learning, and count their statistics on a table."""
     if out == "-":
@@ -47,7 +48,7 @@ def adopt(
     from rapidrules.tables.files import read_raw
     from rapidrules.tables.frames import as_frame
 
-    table = read_raw(data, encoding=encoding)
+    table = read_raw(data, reading)
     if target is None:
         target = as_frame(table).names[-1]
         say(f"The target is the last column, {target!r}. For another, give --target.")

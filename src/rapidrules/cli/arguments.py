@@ -8,13 +8,14 @@ from cyclopts import Parameter
 
 from rapidrules.atomic import check_writable
 from rapidrules.errors import RulesError
+from rapidrules.tables.options import FileOptions
 
 ModelFile = Annotated[str, Parameter(help="A model saved by fit --out.")]
 DataFile = Annotated[
     str,
-    Parameter(help="A CSV file (it may be gzipped), a Parquet file, or - for standard input."),
+    Parameter(help="A CSV, TSV, Excel, Parquet, JSON Lines, ARFF or .tab file, or - for standard input."),
 ]
-Encoding = Annotated[str, Parameter(metavar="NAME", help="The encoding of a CSV file.")]
+Reading = Annotated[FileOptions, Parameter(name="*", group="Reading the file")]
 WeightColumn = Annotated[
     str | None, Parameter(metavar="COLUMN", help="The column that says how many rows each row stands for.")
 ]

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from rapidrules.cli.adopt import read_text_file
-from rapidrules.cli.arguments import DataFile, Encoding, WeightColumn, check_out
+from rapidrules.cli.arguments import DataFile, Reading, WeightColumn, check_out
 from rapidrules.cli.options import settings_from, with_settings_options
 from rapidrules.cli.terminal import say, showing_progress, stopping_gently
 from rapidrules.errors import RulesError
 from rapidrules.settings import DecisionSetSettings, SearchSettings
+from rapidrules.tables.options import USUAL
 
 if TYPE_CHECKING:
     from rapidrules.estimating import Estimate, NumberEstimate
@@ -43,7 +44,7 @@ def fit(
         Literal["classification", "regression"] | None,
         Parameter(help="By default, regression if the target has fractions or over 30 different numbers."),
     ] = None,
-    encoding: Encoding = "utf-8",
+    reading: Reading = USUAL,
     **options: Any,
 ) -> None:
     """Learn rules from a table, print them, and say how well they do on held-back rows."""
@@ -65,7 +66,7 @@ def fit(
     from rapidrules.tables.training import training_table
 
     table = training_table(
-        read_raw(data, encoding=encoding),
+        read_raw(data, reading),
         target,
         sample_weight=weight,
         groups=group,

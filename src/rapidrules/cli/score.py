@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from rapidrules.cli.arguments import DataFile, Encoding, ModelFile, WeightColumn, check_out
+from rapidrules.cli.arguments import DataFile, ModelFile, Reading, WeightColumn, check_out
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
+from rapidrules.tables.options import USUAL
 
 if TYPE_CHECKING:
     from rapidrules.ruleset import RuleSet
@@ -40,7 +41,7 @@ def predict(
             show_default=False,
         ),
     ] = False,
-    encoding: Encoding = "utf-8",
+    reading: Reading = USUAL,
 ) -> None:
     """Give each row's prediction, probability and deciding rule (0 is the default)."""
     from rapidrules.formats.expectations import whose_probability
@@ -53,7 +54,7 @@ def predict(
     out = None if out == "-" else out
     check_out(out, model, data)
     check_ending(out)
-    rules, table = RuleSet.load(model), read_raw(data, encoding=encoding)
+    rules, table = RuleSet.load(model), read_raw(data, reading)
     names = [name for names in keep or () for name in split_list(names)]
     kept = {name: table.column(as_frame(table).position(name, "to keep")) for name in names}
     if reasons:
@@ -75,12 +76,12 @@ def evaluate(
     ] = False,
     target: LabelColumn = None,
     weight: WeightColumn = None,
-    encoding: Encoding = "utf-8",
+    reading: Reading = USUAL,
 ) -> None:
     """Measure a model on labelled rows, as a whole and rule by rule."""
     from rapidrules.tables.files import read_raw
 
-    evaluation = _load_for(model, target).evaluate(read_raw(data, encoding=encoding), target, weight)
+    evaluation = _load_for(model, target).evaluate(read_raw(data, reading), target, weight)
     print(_as_json(evaluation) if json else evaluation)
 
 
@@ -98,7 +99,7 @@ def report(
     ] = None,
     target: LabelColumn = None,
     weight: WeightColumn = None,
-    encoding: Encoding = "utf-8",
+    reading: Reading = USUAL,
 ) -> None:
     """Write a validation report on labelled rows, as one HTML file."""
     from rapidrules.tables.files import read_raw
@@ -106,9 +107,7 @@ def report(
     if out == "-":
         raise RulesError("--out needs a file name, such as report.html")
     check_out(out, model, data)
-    _load_for(model, target).report(
-        read_raw(data, encoding=encoding), target, out, sample_weight=weight, by=by
-    )
+    _load_for(model, target).report(read_raw(data, reading), target, out, sample_weight=weight, by=by)
     say(f"Saved the report to {out}")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from rapidrules.rules.model import Form
-from rapidrules.rules.table import Kind, Label, Value
+from rapidrules.rules.table import Convention, Kind, Label, Value
 
 FORMAT = 1
 
@@ -66,6 +66,7 @@ class StoredColumn(_Part):
     kind: Kind | None
     known: tuple[Value, ...] = ()
     has_rare: bool = False
+    convention: Convention | None = None
     cleaned: tuple[str, ...] = ()
 
 

@@ -86,7 +86,12 @@ def _stored_model(model: Model) -> schema.StoredModel:
         "default": _stored_rule(model.default),
         "columns": tuple(
             schema.StoredColumn(
-                column.name, column.kind, column.known, column.rare != frozenset(), column.cleaned
+                column.name,
+                column.kind,
+                column.known,
+                column.rare != frozenset(),
+                column.convention,
+                column.cleaned,
             )
             for column in model.columns
         ),
@@ -110,6 +115,7 @@ def _loaded_model(stored: schema.StoredModel) -> Model:
                 column.kind,
                 column.known,
                 None if column.has_rare else frozenset(),
+                column.convention,
                 column.cleaned,
             )
             for column in stored.columns

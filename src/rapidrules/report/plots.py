@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rapidrules.atomic import replacing
 from rapidrules.errors import RulesError
 from rapidrules.formats.literals import label_text, printable
-from rapidrules.formats.text import text_width, condition_text
+from rapidrules.formats.text import condition_text, text_width
 from rapidrules.rules.evaluation import count_text, share_text
 from rapidrules.rules.model import Model, Rule
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Kind = Literal["number", "category", "code", "boolean"]
 """A `category` is text. A `code` is a number that names a category, so it is tested only for equality."""
 
+Convention = Literal["decimal point", "decimal comma", "day first", "month first"]
+
 Value = str | float | bool
 """A category's text, a code's number, or a boolean."""
 
@@ -30,6 +32,8 @@ class Column:
     """The categories or codes that training saw, if a rule uses this column."""
     rare: frozenset[Value] | None = field(default=frozenset(), compare=False, repr=False)
     """Those seen too seldom to be stored. None when a stored model had some."""
+    convention: Convention | None = None
+    """How its numbers or dates were written as text. It settles a later table that could be read two ways."""
     cleaned: tuple[str, ...] = ()
     """What training had to clean from its cells, each in a few words, such as "'?' for missing"."""
 

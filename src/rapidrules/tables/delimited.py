@@ -16,6 +16,7 @@ from rapidrules.tables.frames import check_names
 from rapidrules.tables.layout import Layout, find_layout
 from rapidrules.tables.messages import count, shown, some, warn
 from rapidrules.tables.numerals import parse_numerals
+from rapidrules.tables.options import FileOptions
 from rapidrules.tables.text import clean, placeholders
 
 HEAD_BYTES = 1 << 20  # holds the header and some rows of a table with tens of thousands of columns
@@ -28,8 +29,9 @@ _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
-def read_delimited(data: bytes, encoding: str) -> pa.Table:
+def read_delimited(data: bytes, options: FileOptions) -> pa.Table:
     """An empty cell is null. The message of a `RulesError` follows the file's name."""
+    encoding = options.encoding
     try:
         if codecs.lookup(encoding).name != "utf-8":
             data = data.decode(encoding).encode()

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, matches, select, to_numpy
 
 SAMPLE_ROWS = 200  # Arrow's cast is slow to fail, so it is tried on this many cells first
@@ -26,9 +27,11 @@ class Numerals:
     """NaN where the text is no number."""
     doubt: str | None = None
     """Why the numbers can't be trusted, and the way out."""
+    convention: Convention | None = None
+    """The decimal mark, if some value shows it."""
 
 
-def cast_plain(text: Arrow) -> NDArray[np.float64] | None:
+def cast_plain(text: Arrow, trained: Convention | None = None) -> NDArray[np.float64] | None:
     """The quick way, for a column in which every cell is a number that can be read in only one way."""
     sample = text.slice(0, SAMPLE_ROWS)
     try:
@@ -48,7 +51,7 @@ def has_leading_zeros(text: Arrow) -> bool:
     return bool((to_numpy(pc.ascii_is_decimal(zeros)) & (to_numpy(pc.binary_length(zeros)) > 1)).any())
 
 
-def parse_numerals(values: pa.Array) -> Numerals:
+def parse_numerals(values: pa.Array, trained: Convention | None = None) -> Numerals:
     """Read a column's distinct, stripped values, all by one convention."""
     numbers = np.full(len(values), np.nan)
     if not matches(values, _CANDIDATE).any():

@@ -1,0 +1,21 @@
+"""What a user may have to say about a file."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+DateOrder = Literal["dmy", "mdy"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    encoding: str = "utf-8"
+    """The encoding of a text file."""
+    header: bool = True
+    """Without a header, the columns are named x0, x1 and so on."""
+    sheet: str | None = None
+    """The sheet of an Excel file, by name."""
+    date_order: DateOrder | None = None
+    """For dates such as 01/02/2024: dmy is day first, and mdy month first."""
+
+
+USUAL = FileOptions()
