@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rapidrules.errors import RulesError
+from rapidrules.tables.frames import positional_names
 
 SEPARATORS = "\t;|,"  # in a tie the first wins: commas inside cells are common, and tabs are not
 HEAD_LINES = 100  # well past any title
@@ -30,7 +32,7 @@ class Layout:
 
 class _Row(NamedTuple):
     cells: list[str]
-    last_line: int
+    number: int
 
     @property
     def filled(self) -> int:
@@ -41,37 +43,45 @@ class _Row(NamedTuple):
         return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
 
 
-def find_layout(head: str) -> Layout:
+def find_layout(head: str, header: bool) -> Layout:
     lines = list(islice(io.StringIO(head, newline=""), HEAD_LINES))
     splits = {separator: _split(lines, separator) for separator in SEPARATORS if separator in head}
-    separator = max(splits, key=lambda separator: _agreement(splits[separator]), default=",")
-    if not splits or not _agreement(splits[separator]):
-        separator = ","
-    rows = splits.get(separator) or _split(lines, separator)
-    if not rows:
+    scores = {separator: _agreement(_filled(rows)) for separator, (rows, _) in splits.items()}
+    separator = max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    rows, ends = splits.get(separator) or _split(lines, separator)
+    first, names = find_header(rows, header)
+    line = ends[first - 1] if first else 0
+    unquoted = re.sub(r'"[^"]*"', '""', "".join(lines[max(line - 1, 0) : line + 1]))
+    return Layout(separator, names, len("".join(lines[:line]).encode()), f"{separator} " in unquoted)
+
+
+def find_header(rows: Sequence[Sequence[str]], header: bool) -> tuple[int, tuple[str, ...]]:
+    """The index of the first row of data, past any titles, and a name or "" for each column."""
+    filled = _filled(rows[:HEAD_LINES])
+    if not filled:
         raise RulesError("it is empty.")
-
-    at = _header_position(rows)
-    header, body = rows[at], rows[at + 1 :]
-    _check_is_header(header, body)
-    width = max(_usual_width(body or [header]), header.reach)
-    unquoted = re.sub(r'"[^"]*"', '""', "".join(lines[header.last_line - 1 : header.last_line + 1]))
-    return Layout(
-        separator=separator,
-        names=tuple((header.cells + [""] * width)[:width]),
-        start=len("".join(lines[: header.last_line]).encode()),
-        padded=f"{separator} " in unquoted,
-    )
+    if not header:
+        return filled[0].number - 1, positional_names(_usual_width(filled))
+    at = _header_position(filled)
+    top, body = filled[at], filled[at + 1 :]
+    _check_is_header(top, body)
+    width = max(_usual_width(body or [top]), top.reach)
+    return top.number, tuple((top.cells + [""] * width)[:width])
 
 
-def _split(lines: list[str], separator: str) -> list[_Row]:
-    """The rows that aren't blank."""
-    reader, rows = csv.reader(lines, delimiter=separator, skipinitialspace=True), []
+def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The rows, and the line on which each ends."""
+    reader, rows, ends = csv.reader(lines, delimiter=separator, skipinitialspace=True), [], []
     with suppress(csv.Error):  # the rows before an overlong cell are enough to judge by
         for cells in reader:
-            if any(stripped := list(map(str.strip, cells))):
-                rows.append(_Row(stripped, reader.line_num))
-    return rows
+            rows.append(cells)
+            ends.append(reader.line_num)
+    return rows, ends
+
+
+def _filled(rows: Sequence[Sequence[str]]) -> list[_Row]:
+    stripped = (list(map(str.strip, cells)) for cells in rows)
+    return [_Row(cells, number) for number, cells in enumerate(stripped, 1) if any(cells)]
 
 
 def _usual_width(rows: list[_Row]) -> int:
@@ -92,7 +102,7 @@ def _header_position(rows: list[_Row]) -> int:
     width = max(row.reach for row in rows if len(row.cells) == usual)
     for at, (row, following) in enumerate(pairwise(rows)):
         filled = row.filled + (not row.cells[0])  # an index column has no name
-        apart = following.last_line > row.last_line + 1 and filled < following.filled
+        apart = following.number > row.number + 1 and filled < following.filled
         comment = row.cells[0].startswith("#") and len(row.cells) != usual
         if 2 * filled > width and not (apart or comment):
             return at
@@ -111,6 +121,6 @@ def _check_is_header(header: _Row, body: list[_Row]) -> None:
     ]
     if over_numbers and 2 * sum(bool(_NUMBER.fullmatch(name)) for name in over_numbers) > len(over_numbers):
         raise RulesError(
-            f"line {header.last_line} holds values such as {numbers[0]!r} where the header should be. "
+            f"line {header.number} holds values such as {numbers[0]!r} where the header should be. "
             "Add a first line that names every column."
         )
