@@ -14,6 +14,9 @@ import psycopg
 import pyarrow as pa
 
 _POSTGRESQL_TYPES = {
+    "date32[day]": "date",
+    "timestamp[us]": "timestamp",
+    "timestamp[us, tz=UTC]": "timestamptz",
     "double": "float8",
     "float": "real",
     "int64": "bigint",
@@ -81,7 +84,7 @@ def _quoted(name: str) -> str:
 
 def _rows(table: pa.Table, decimal) -> Iterator[tuple]:
     def cells(column: pa.ChunkedArray) -> list:
-        values = column.to_pylist()
+        values = (column.cast(pa.string()) if pa.types.is_temporal(column.type) else column).to_pylist()
         return (
             [v if v is None else decimal(v) for v in values] if pa.types.is_decimal(column.type) else values
         )

@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 
-from rapidrules.formats.pmml import xml_text
+from rapidrules.formats.pmml_fields import xml_text
 
 
 def run_pmml(xml: str, frame: pd.DataFrame) -> pd.DataFrame:

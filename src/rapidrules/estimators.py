@@ -63,6 +63,8 @@ class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
         for note in table.notes:
             warnings.warn(note, RulesWarning, stacklevel=2)
         fitted = fit_rules(table, self, run)
+        for note in fitted.warnings:
+            warnings.warn(note, RulesWarning, stacklevel=2)
         self.ruleset_ = RuleSet(fitted.model)
         if table.classes:
             self.classes_ = np.array(table.classes)

@@ -16,7 +16,7 @@ from rapidrules.rules.counting import share_of
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.settling import Settled
 from rapidrules.rules.table import Column, Label, TrainingTable
-from rapidrules.rules.values import with_values
+from rapidrules.rules.values import with_values, without_values
 
 OUTLIERS = (
     "A few outliers ({:,}) hold most of the variance. They count in the means, but did not choose the rules."
@@ -56,7 +56,8 @@ class Finisher:
         used = {condition.column for own in conditions for condition in own}
         return Model(
             columns=tuple(
-                self._described(column) if column.name in used else column for column in table.columns
+                self._described(column) if column.name in used else without_values(column)
+                for column in table.columns
             ),
             target=table.target,
             classes=table.classes,

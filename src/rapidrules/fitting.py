@@ -14,6 +14,7 @@ from rapidrules.errors import RulesError
 from rapidrules.estimating import Estimate, NumberEstimate, estimate
 from rapidrules.finishing import Finisher
 from rapidrules.instructions import knowledge_of
+from rapidrules.leaks import leak_warnings
 from rapidrules.learners.draft import Draft
 from rapidrules.rules.counting import positive_class
 from rapidrules.rules.model import Model
@@ -40,6 +41,7 @@ class Fitted:
     """What the learner has to show beside the model, by name."""
     path: tuple[tuple[Model, float], ...]
     """A model of each size that was tried, with its score on validation rows."""
+    warnings: tuple[str, ...] = ()
 
 
 def fit_rules(table: TrainingTable, settings: Settings, run: Run) -> Fitted:
@@ -88,7 +90,8 @@ class _Fit:
         tried = [(model if other is None else finisher.finish(other), score) for other, score in draft.path]
         by_size = {other.n_conditions: (other, score) for other, score in tried[::-1] if other is not model}
         by_size |= {other.n_conditions: (other, score) for other, score in tried if other is model}
-        return Fitted(model, draft.attributes, tuple(by_size[size] for size in sorted(by_size)))
+        path = tuple(by_size[size] for size in sorted(by_size))
+        return Fitted(model, draft.attributes, path, tuple(leak_warnings(model, self.rows)))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from rapidrules.coverage.knowledge import Knowledge
 from rapidrules.errors import RulesError, near_matches
 from rapidrules.formats.parsing import read_rules
 from rapidrules.rules.counting import find_class
-from rapidrules.rules.table import TrainingTable
+from rapidrules.rules.table import RANGED, TrainingTable
 from rapidrules.settings import DecisionSetSettings, SearchSettings, Settings
 
 
@@ -47,6 +47,6 @@ def _check_numbers(name: str, setting: str, table: TrainingTable) -> bool:
         raise RulesError(
             f"{setting} names no column {name!r}" + (f": did you mean {near[0]!r}?" if near else "")
         )
-    if kinds[name] not in ("number", None):
+    if kinds[name] not in (*(RANGED if setting == "monotone" else ["number"]), None):
         raise RulesError(f"{setting} is for numbers, and column {name!r} is a {kinds[name]}")
     return kinds[name] is not None

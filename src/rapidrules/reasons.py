@@ -9,6 +9,7 @@ from rapidrules.formats.literals import value_text
 from rapidrules.formats.text import NO_RULE_FIRED, condition_text
 from rapidrules.rules.conditions import Condition, IsNull, Mask, OneOf
 from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.scales import spelled
 from rapidrules.rules.table import Categories, Cells, Column, Table
 from rapidrules.tables.buffers import Arrow, from_numpy, from_strings
 from rapidrules.tables.distinct import distinct
@@ -76,7 +77,10 @@ def _values(cells: Cells, column: Column, rows: NDArray[np.intp]) -> Arrow:
     if isinstance(cells, Categories):
         words = [MISSING if code < 0 else value_text(cells.values[code]) for code in values]
     else:
-        words = [value_text(bool(value) if column.kind == "boolean" else value) for value in values]
+        words = [
+            value_text(bool(value) if column.kind == "boolean" else spelled(value, column))
+            for value in values
+        ]
     return from_strings([*words, MISSING]).take(from_numpy(found.spread(np.arange(len(words)), len(words))))
 
 

@@ -23,6 +23,7 @@ from rapidrules.rules.regression import RegressionEvaluation
 from rapidrules.rules.table import Categories, Label, Task
 from rapidrules.rules.tally import Tally, tally_rows
 from rapidrules.tables.frames import as_frame, rows_of
+from rapidrules.tables.kinds import date_order
 from rapidrules.tables.messages import warn
 from rapidrules.tables.output import to_frame
 from rapidrules.tables.scoring import labelled_table, scoring_table
@@ -169,7 +170,9 @@ class RuleSet:
         groups = (
             None
             if by is None
-            else read_breakdown(rows_of(frame.vector(by, "the breakdown"), keep), target_name(by) or "by")
+            else read_breakdown(
+                rows_of(frame.vector(by, "the breakdown"), keep), target_name(by) or "by", date_order(frame)
+            )
         )
         return tally_rows(self.model, table, targets, weights, groups)
 

@@ -37,8 +37,8 @@ def test_rows_without_weight_or_label_go_before_kinds_are_decided(frame_of, list
     assert table.notes == ("Left out 1 row with no label.",)
 
 
-def test_identifiers_and_dates_are_left_out_with_a_note(frame_of):
-    days = [datetime.date(2020, 1, day) for day in range(1, 13)]
+def test_identifiers_and_times_are_left_out_with_a_note(frame_of):
+    days = [datetime.time(hour) for hour in range(1, 13)]
     table = training_table(frame_of({"id": list("abcdefghijkl"), "day": days}), Y * 3)
     assert not table.cells
     assert "'id' as an identifier" in table.notes[0]
@@ -50,7 +50,7 @@ def test_identifiers_and_dates_are_left_out_with_a_note(frame_of):
     [
         pd.Categorical(["b", " b", None, "a"], categories=["z", "a", "b", " b"]),
         pl.Series(["b", " b", None, "a"], dtype=pl.Categorical),
-        pl.Series(["b", " b", "?", "a"], dtype=pl.Enum(["z", "?", "a", "b", " b"])),
+        pd.Categorical(["b", " b", "?", "a"], categories=["z", "?", "a", "b", " b"]),
         pa.chunked_array([pa.array(part).dictionary_encode() for part in (["b", " b"], [None, "a"])]),
     ],
 )

@@ -45,10 +45,10 @@ def adopt(
     text = read_text_file(rules)
 
     from rapidrules.ruleset import RuleSet
-    from rapidrules.tables.files import read_raw
     from rapidrules.tables.frames import as_frame
+    from rapidrules.tables.typed import read_file
 
-    table = read_raw(data, reading)
+    table = read_file(data, reading)
     if target is None:
         target = as_frame(table).names[-1]
         say(f"The target is the last column, {target!r}. For another, give --target.")

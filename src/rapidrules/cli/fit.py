@@ -10,7 +10,7 @@ from rapidrules.cli.adopt import read_text_file
 from rapidrules.cli.arguments import DataFile, Reading, WeightColumn, check_out
 from rapidrules.cli.options import settings_from, with_settings_options
 from rapidrules.cli.terminal import say, showing_progress, stopping_gently
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.settings import DecisionSetSettings, SearchSettings
 from rapidrules.tables.options import USUAL
 
@@ -62,11 +62,11 @@ def fit(
 
     from rapidrules.formats import stored, text
     from rapidrules.run import Run, count_threads
-    from rapidrules.tables.files import read_raw
     from rapidrules.tables.training import training_table
+    from rapidrules.tables.typed import read_file
 
     table = training_table(
-        read_raw(data, reading),
+        read_file(data, reading),
         target,
         sample_weight=weight,
         groups=group,
@@ -90,6 +90,8 @@ def fit(
     finally:  # neither a closed pipe nor a full disk may cost the user both copies
         if out is not None:
             stored.save(fitted.model, out)
+    for note in fitted.warnings:
+        say(f"warning: {note}")
     for other, score in fitted.path if path_out is not None else ():
         stored.save(other, file := f"{path_out}/{other.n_conditions}-conditions.json")
         say(f"Saved {file}, whose score on validation rows is {score:.3f}")
@@ -107,6 +109,8 @@ def _describe(table: "TrainingTable") -> None:
     classes = "1 class" if len(table.classes) == 1 else f"{len(table.classes):,} classes"
     target = f"in {classes}" if table.classes else "with a numeric target"
     say(f"Read {rows_text(len(table.labels))}{weight}, {target}. Columns: {columns}.")
+    if table.constants:
+        say(f"Left out as constant or empty: {some(table.constants)}.")
     for note in table.notes:
         say(f"warning: {note}")
 

@@ -47,14 +47,14 @@ def predict(
     from rapidrules.formats.expectations import whose_probability
     from rapidrules.ruleset import RuleSet
     from rapidrules.run import count_threads
-    from rapidrules.tables.files import read_raw
     from rapidrules.tables.frames import as_frame
     from rapidrules.tables.output import beside, check_ending, write_table
+    from rapidrules.tables.typed import read_file
 
     out = None if out == "-" else out
     check_out(out, model, data)
     check_ending(out)
-    rules, table = RuleSet.load(model), read_raw(data, reading)
+    rules, table = RuleSet.load(model), read_file(data, reading)
     names = [name for names in keep or () for name in split_list(names)]
     kept = {name: table.column(as_frame(table).position(name, "to keep")) for name in names}
     if reasons:
@@ -79,9 +79,9 @@ def evaluate(
     reading: Reading = USUAL,
 ) -> None:
     """Measure a model on labelled rows, as a whole and rule by rule."""
-    from rapidrules.tables.files import read_raw
+    from rapidrules.tables.typed import read_file
 
-    evaluation = _load_for(model, target).evaluate(read_raw(data, reading), target, weight)
+    evaluation = _load_for(model, target).evaluate(read_file(data, reading), target, weight)
     print(_as_json(evaluation) if json else evaluation)
 
 
@@ -102,12 +102,12 @@ def report(
     reading: Reading = USUAL,
 ) -> None:
     """Write a validation report on labelled rows, as one HTML file."""
-    from rapidrules.tables.files import read_raw
+    from rapidrules.tables.typed import read_file
 
     if out == "-":
         raise RulesError("--out needs a file name, such as report.html")
     check_out(out, model, data)
-    _load_for(model, target).report(read_raw(data, reading), target, out, sample_weight=weight, by=by)
+    _load_for(model, target).report(read_file(data, reading), target, out, sample_weight=weight, by=by)
     say(f"Saved the report to {out}")
 
 

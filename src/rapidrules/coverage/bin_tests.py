@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.features import CategoryFeature, Feature, NumberFeature
 from rapidrules.rules.conditions import MAX_SET_VALUES, Condition, IsNull, OneOf, Range
+from rapidrules.rules.scales import roundest_instant, spelled
 
 # The packed form, for kernels: these fields, then room for the listed bins.
 FEATURE, MISSING_BIN, LOW, HIGH, OR_NULL, NEGATED, N_LISTED, LISTED = range(8)
@@ -116,6 +117,8 @@ def to_condition(test: BinTest, feature: Feature) -> Condition:
     if test.low == 0 and test.high == feature.top_bin:
         return OneOf(name, special, True, or_null) if special else IsNull(name, negated=True)
     assert isinstance(feature, NumberFeature)
+    if feature.column.kind != "number":
+        return _spelled_range(test, feature)
     above = _threshold_after(test.low - 1, feature) if test.low > 0 else None
     at_most = _threshold_after(test.high, feature) if test.high < feature.top_bin else None
     within = Range(name, above, at_most, or_null)
@@ -124,6 +127,23 @@ def to_condition(test: BinTest, feature: Feature) -> Condition:
         if special
         else within
     )
+
+
+def _spelled_range(test: BinTest, feature: NumberFeature) -> Condition:
+    """Dates run from the start of one day to the start of another. Levels include both ends."""
+    column, is_date = feature.column, feature.column.kind == "date"
+
+    def first_after(last_bin: int) -> float:
+        low, high = float(feature.extremes[last_bin, 1]), float(feature.extremes[last_bin + 1, 0])
+        return roundest_instant(low, high) if is_date else low + 1
+
+    bounds = {">=": first_after(test.low - 1)} if test.low > 0 else {}
+    if test.high < feature.top_bin:
+        bounds |= {"<": first_after(test.high)} if is_date else {"<=": first_after(test.high) - 1}
+    bounds = {sign: spelled(bound, column) for sign, bound in bounds.items()}
+    if len(set(bounds.values())) < len(bounds):
+        return OneOf(column.name, (bounds[">="],), or_null=test.or_null)
+    return Range.of(column.name, bounds, test.or_null)
 
 
 def _threshold_after(last_bin: int, feature: NumberFeature) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import kernel, lowest_bit, read_only
-from rapidrules.rules.table import Categories, Cells, Column, Value
+from rapidrules.rules.table import RANGED, Categories, Cells, Column, Value
 
 MAX_CUTS = 1023  # fine enough to place a threshold; learners search a coarser subset
 MAX_SORTED = 1 << 18  # rows from which the cuts are taken
@@ -69,7 +69,7 @@ def bin_column(
     if isinstance(cells, Categories):
         return _bin_categories(column, cells.codes.take(sources), cells.values, copies, bins)
     values = cells.take(sources).astype(np.float64, copy=False)
-    if column.kind == "number":
+    if column.kind in RANGED:
         return _bin_numbers(column, values, bins)
     present = ~np.isnan(values)
     codes = np.full(len(values), -1)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from rapidrules.rules.conditions import Condition, OneOf, Range
 from rapidrules.rules.model import Model, Rule
-from rapidrules.rules.table import Kind, Label, Value
+from rapidrules.rules.scales import Spelled
+from rapidrules.rules.table import RANGED, Kind, Label, Value
 
 _SUM_TOLERANCE = 1e-6  # room for probabilities that another program wrote as float32
 
@@ -22,7 +23,8 @@ def faults(model: Model) -> Iterator[str]:
     if model.pos_label is not None and not (len(model.classes) == 2 and _is_class(model.pos_label, model)):
         yield f"pos_label {model.pos_label!r} is not one of two classes"
     for column in model.columns:
-        if not all(_suits(value, column.kind) for value in column.known):
+        of_values = "category" if column.kind == "ordered" else column.kind
+        if not all(_suits(value, of_values) for value in column.known):
             yield f"column {column.name!r} has a known value that is not of its kind"
     if not model.classes and model.form != "list":
         yield "a model with no classes is not a list"
@@ -59,15 +61,16 @@ def _condition_faults(condition: Condition, kind: Kind | None) -> Iterator[str]:
         yield f"tests {name}, which is not a column that rules may use"
     elif isinstance(condition, Range):
         bounds = condition.bounds.values()
-        if kind != "number":
+        if kind not in RANGED:
             yield f"puts a bound on the {kind} column {name}"
-        if not bounds or not all(map(math.isfinite, bounds)):
-            yield f"needs a finite bound on {name}"
+        if not bounds or not all(_suits(bound, kind) for bound in bounds):
+            yield f"needs a finite bound on {name}, of its kind"
+            return
         if condition.has_two_bounds_on_a_side:
             yield f"has two bounds on one side of {name}"
         elif condition.is_empty:
             yield f"has an empty interval of {name}"
-        if not all(map(math.isfinite, condition.excluding)):
+        if not all(_suits(code, kind) for code in condition.excluding):
             yield f"excludes a code of {name} that is not a finite number"
     elif isinstance(condition, OneOf) and not all(_suits(value, kind) for value in condition.values):
         yield f"compares the {kind} column {name} with a value of another kind"
@@ -81,6 +84,8 @@ def _is_class(label: Label, model: Model) -> bool:
 def _suits(value: Value, kind: Kind | None) -> bool:
     if isinstance(value, str):
         return kind == "category"
+    if isinstance(value, Spelled):
+        return kind in ("date", "ordered")
     if isinstance(value, bool):
         return kind == "boolean"
     return kind in ("number", "code") and math.isfinite(value)

@@ -37,6 +37,9 @@ class Dialect:
     bad_name: str = r"\A\Z|\x00"
     """A pattern for the names that cannot be written."""
     holds_nul: bool = True
+    dates: tuple[str, str, str] = ("DATE '{}'", "TIMESTAMP '{}'", "TIMESTAMPTZ '{}+00'")
+    """Templates for a day, a time, and a time in UTC."""
+    as_date: str = "{}"
 
 
 def _doubling(quote: str) -> Callable[[str], str]:
@@ -129,6 +132,8 @@ DIALECTS = {
         nan_passes=(),
         booleans=("0", "1"),
         widened="CAST({} AS REAL)",
+        dates=("julianday('{}')",) * 3,
+        as_date="julianday({})",
     ),
     "postgresql": Dialect(
         "PostgreSQL",
@@ -151,6 +156,7 @@ DIALECTS = {
         is_not_nan="NOT isnan({})",
         nan_passes=_NAN_IS_LARGEST,
         bad_name=r"\A\Z|\x00|\$\{",
+        dates=("DATE '{}'", "TIMESTAMP '{}'", "TIMESTAMP '{}Z'"),
     ),
     "bigquery": Dialect(
         "BigQuery",
@@ -161,6 +167,7 @@ DIALECTS = {
         is_nan="IS_NAN({})",
         is_not_nan="NOT IS_NAN({})",
         nan_passes=("<>",),
+        dates=("'{}'", "'{}'", "TIMESTAMP '{}+00'"),  # text takes the type of the column
     ),
     "snowflake": Dialect(
         "Snowflake",
@@ -171,6 +178,7 @@ DIALECTS = {
         is_nan="{}::FLOAT = 'NaN'",
         is_not_nan="{}::FLOAT <> 'NaN'",
         nan_passes=_NAN_IS_LARGEST,
+        dates=("DATE '{}'", "TIMESTAMP '{}'", "'{} +00:00'::TIMESTAMP_TZ"),
     ),
 }
 _ALIASES = {"postgres": "postgresql"}

@@ -9,6 +9,7 @@ _HOLDS: dict[Kind, str] = {
     "category": "text, without spaces round it",
     "code": "numeric codes",
     "boolean": "booleans",
+    "date": "dates or timestamps (as text, ISO 8601 with no offset from UTC)",
 }
 
 

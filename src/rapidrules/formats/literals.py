@@ -30,6 +30,8 @@ def number_text(number: float) -> str:
 
 
 def value_text(value: "Value") -> str:
+    if spelling := getattr(value, "text", None):  # a date or a level
+        return label_text(spelling)
     return label_text(value) if isinstance(value, str | bool) else number_text(value)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
 from rapidrules.errors import shown
 from rapidrules.formats.grammar import Comparison, Junction, Premise, Script, Statement, read_script
@@ -156,7 +157,7 @@ def _narrowed(first: Condition, second: Condition) -> Range | None:
         return None
     if isinstance(second, OneOf):
         return (
-            replace(first, excluding=(*first.excluding, *map(float, second.values)))
+            replace(first, excluding=(*first.excluding, *cast("tuple[float, ...]", second.values)))
             if second.negated
             else None
         )

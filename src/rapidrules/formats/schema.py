@@ -11,6 +11,7 @@ FORMAT = 1
 
 _ROUNDING = 1e-9  # a ratio of two sums of weights may pass 1 by a hair
 
+Bound = float | str  # a date or a level is stored as it is written
 Count = Annotated[float, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1 + _ROUNDING)]
 
@@ -27,12 +28,12 @@ class _Part(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 class StoredRange(_Part, tag_field="test", tag="range"):
     column: str
-    above: float | None = None
-    at_most: float | None = None
+    above: Bound | None = None
+    at_most: Bound | None = None
     or_null: bool = False
-    at_least: float | None = None
-    below: float | None = None
-    excluding: tuple[float, ...] = ()
+    at_least: Bound | None = None
+    below: Bound | None = None
+    excluding: tuple[Bound, ...] = ()
 
 
 class StoredOneOf(_Part, tag_field="test", tag="one_of"):

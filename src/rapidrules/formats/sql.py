@@ -11,6 +11,7 @@ from rapidrules.formats.literals import printable
 from rapidrules.formats.sql_conditions import condition_sql
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import reported_probabilities
+from rapidrules.rules.scales import with_levels_as_sets
 from rapidrules.rules.table import Label, free_names
 
 _LARGEST_INTEGER = 2**63 - 1  # beyond it, some engines turn a literal into a float
@@ -22,7 +23,7 @@ def to_sql(
     model: Model, dialect: str = "duckdb", *, output: str = "prediction", table: str | None = None
 ) -> str:
     """One `CASE` expression for `output`, or with `table`, a `SELECT` of its columns and every output."""
-    engine = find_dialect(dialect)
+    model, engine = with_levels_as_sets(model), find_dialect(dialect)
     outputs = _outputs(model)
     if output not in outputs:
         raise RulesError(f"these rules have no output {output!r}: choose one of {', '.join(outputs)}")

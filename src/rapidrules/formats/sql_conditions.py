@@ -1,9 +1,11 @@
 """One condition in SQL, with a guard only where an engine would treat NaN or '' unlike `predict`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from rapidrules.formats.dialects import Dialect, quoted_name, quoted_text
 from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range
+from rapidrules.rules.scales import moment_of
 from rapidrules.rules.table import Column, Kind
 
 _EXACT_INTEGERS = 2**53  # an integer that rounds to a float64 is at least this large
@@ -12,7 +14,23 @@ _EXACT_INTEGERS = 2**53  # an integer that rounds to a float64 is at least this 
 def condition_sql(condition: Condition, column: Column, dialect: Dialect) -> str:
     """Fit to be joined to others by AND."""
     assert column.kind is not None
-    return _BY_KIND[column.kind](condition, quoted_name(column.name, dialect), dialect)
+    name = quoted_name(column.name, dialect)
+    if column.kind == "date":
+        return _date_sql(condition, name, dialect, zoned=column.convention == "time zone")
+    return _BY_KIND[column.kind](condition, name, dialect)
+
+
+def _date_sql(condition: Condition, name: str, dialect: Dialect, *, zoned: bool) -> str:
+    """As a number that is never NaN."""
+
+    def literal(microseconds: float) -> str:
+        moment = moment_of(microseconds).isoformat(" ")
+        day = moment.removesuffix(" 00:00:00")
+        of_day, of_time, of_zoned = dialect.dates
+        return of_zoned.format(moment) if zoned else (of_time if day == moment else of_day).format(day)
+
+    of_dates = replace(dialect, double=literal, is_nan=None, is_not_nan=None, widened="{}")
+    return _number_sql(condition, dialect.as_date.format(name), of_dates)
 
 
 def _number_sql(condition: Condition, name: str, dialect: Dialect) -> str:

@@ -1,6 +1,8 @@
 """Saving and loading a model as JSON."""
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -12,8 +14,9 @@ from rapidrules.formats import schema
 from rapidrules.formats.consistency import faults
 from rapidrules.formats.literals import printable
 from rapidrules.reading import read_at_most
-from rapidrules.rules.conditions import IsNull, OneOf, Range
+from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range
 from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.scales import Spelled, read_spelled
 from rapidrules.rules.table import Column
 
 MAX_BYTES = 64 << 20  # far above any readable model, and far below the table that may be given in its place
@@ -75,6 +78,8 @@ def _decoded(content: str | bytes, layout: Any, complaint: str) -> Any:
 
 
 def _plain_scalar(value: object) -> object:
+    if isinstance(value, Spelled):
+        return value.text
     if isinstance(value, np.generic):
         return value.item()
     raise RulesError(f"the model cannot be stored: {value!r} is not text, a number or a boolean")
@@ -106,26 +111,35 @@ def _stored_rule(rule: Rule) -> schema.StoredRule:
 
 
 def _loaded_model(stored: schema.StoredModel) -> Model:
+    columns = [
+        Column(
+            own.name, own.kind, own.known, None if own.has_rare else frozenset(), own.convention, own.cleaned
+        )
+        for own in stored.columns
+    ]
+    scales = {column.name: column for column in columns if column.kind in ("date", "ordered")}
     parts: dict[str, Any] = msgspec.structs.asdict(stored) | {
-        "rules": tuple(map(_loaded_rule, stored.rules)),
-        "default": _loaded_rule(stored.default),
-        "columns": tuple(
-            Column(
-                column.name,
-                column.kind,
-                column.known,
-                None if column.has_rare else frozenset(),
-                column.convention,
-                column.cleaned,
-            )
-            for column in stored.columns
-        ),
+        "rules": tuple(_loaded_rule(rule, scales) for rule in stored.rules),
+        "default": _loaded_rule(stored.default, scales),
+        "columns": tuple(columns),
     }
     del parts["format"]
     return Model(**parts)
 
 
-def _loaded_rule(stored: schema.StoredRule) -> Rule:
-    conditions = tuple(_LOADED_AS[type(part)](**msgspec.structs.asdict(part)) for part in stored.conditions)
+def _loaded_rule(stored: schema.StoredRule, scales: Mapping[str, Column]) -> Rule:
+    conditions = tuple(_loaded_condition(part, scales.get(part.column)) for part in stored.conditions)
     parts: dict[str, Any] = msgspec.structs.asdict(stored) | {"conditions": conditions}
     return Rule(**parts)
+
+
+def _loaded_condition(stored: schema.StoredCondition, scale: Column | None) -> Condition:
+    def read(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(read, part))
+        with suppress(ValueError):  # it stays text, which the check of consistency then names
+            return read_spelled(part, scale) if scale and isinstance(part, str) else part
+        return part
+
+    parts = {name: read(part) for name, part in msgspec.structs.asdict(stored).items()}
+    return _LOADED_AS[type(stored)](**parts | {"column": stored.column})

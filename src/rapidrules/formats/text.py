@@ -86,7 +86,7 @@ def condition_text(condition: Condition) -> str:
 
 
 def _range_text(name: str, condition: Range) -> str:
-    tests = [f"{name} {sign} {number_text(bound)}" for sign, bound in condition.bounds.items()]
+    tests = [f"{name} {sign} {value_text(bound)}" for sign, bound in condition.bounds.items()]
     if condition.excluding:
         tests.append(_one_of_text(name, OneOf(condition.column, condition.excluding, negated=True)))
     return " and ".join(tests)

@@ -8,7 +8,8 @@ from rapidrules.errors import shown, suggestion
 from rapidrules.formats.grammar import Comparison
 from rapidrules.formats.tokens import Token
 from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range
-from rapidrules.rules.table import Label, TrainingTable, Value
+from rapidrules.rules.scales import read_spelled
+from rapidrules.rules.table import RANGED, Label, TrainingTable, Value
 from rapidrules.rules.values import count_values
 
 SEARCHED_VALUES = 20_000  # among more than this, looking for a misspelling takes too long
@@ -19,6 +20,7 @@ _Known = TypeVar("_Known", bound=Label)
 class Vocabulary:
     def __init__(self, table: TrainingTable) -> None:
         self._table = table
+        self._columns = {column.name: column for column in table.columns}
         self._kinds = {column.name: column.kind for column in table.columns}
         self._values: dict[str, dict[Value, int]] = {}
 
@@ -34,14 +36,27 @@ class Vocabulary:
         if comparison.sign == "in":
             values = dict.fromkeys(self._value(token, name) for token in comparison.values)
             return OneOf(name, tuple(values), comparison.negated)
-        if self._kinds[name] != "number":
+        if self._kinds[name] not in RANGED:
             raise comparison.start.mistake(
                 f"{shown(name)} is a {self._kinds[name]} column, so it has no order. "
                 f"Use `=`, `!=` or `in` in place of `{comparison.sign}`."
             )
-        return Range.of(
-            name, {comparison.sign: _number(comparison.values[0], f"{shown(name)} holds numbers")}
-        )
+        return Range.of(name, {comparison.sign: self._bound(comparison.values[0], name)})
+
+    def _bound(self, token: Token, name: str) -> float:
+        column = self._columns[name]
+        if column.kind == "number":
+            return _number(token, f"{shown(name)} holds numbers")
+        if column.kind == "ordered":
+            return read_spelled(
+                str(_one_among(token, column.known, f"a level of {shown(name)}", "levels")), column
+            )
+        try:
+            return read_spelled(token.content, column)
+        except ValueError:
+            raise token.mistake(
+                f"{shown(name)} holds dates, so write one like '2024-01-31', not {shown(token.content)}."
+            ) from None
 
     def _column(self, token: Token) -> str:
         name = token.content
@@ -59,8 +74,8 @@ class Vocabulary:
         return name
 
     def _value(self, token: Token, name: str) -> Value:
-        if self._kinds[name] == "number":
-            return _number(token, f"{shown(name)} holds numbers")
+        if self._kinds[name] in RANGED:
+            return self._bound(token, name)
         if self._kinds[name] == "boolean":
             return _one_among(token, (False, True), f"a value of {shown(name)}", "values")
         if name not in self._values:

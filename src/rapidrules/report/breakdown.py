@@ -1,14 +1,13 @@
 """A column as a few named groups, to break figures down by."""
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from rapidrules.errors import RulesError
 from rapidrules.formats.literals import number_text
 from rapidrules.rules.table import Categories
 from rapidrules.rules.values import MIN_STORED_COPIES
-from rapidrules.tables.buffers import from_strings
+from rapidrules.tables.buffers import from_strings, to_numpy
+from rapidrules.tables.dates import DateOrder, is_date
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Raw
 from rapidrules.tables.kinds import infer, unusable
@@ -18,13 +17,17 @@ N_BANDS = 10
 POOLED = "(all others)"
 
 
-def read_breakdown(column: Raw, name: str) -> Categories:
-    """Dates become months, and many numbers bands. Rare values are pooled, since they may name someone."""
-    if not isinstance(column, np.ndarray) and pa.types.is_temporal(column.type):
-        column = pc.strftime(column, "%Y-%m")
-    if holds := unusable(column):
+def read_breakdown(column: Raw, name: str, order: DateOrder | None = None) -> Categories:
+    """Dates become months or years, and many numbers bands. Rare values are pooled, for privacy."""
+    if (holds := unusable(column)) and not is_date(column):
         raise RulesError(f"Can't break the figures down by {name!r}, which holds {holds}.")
-    reading = infer(column, name)
+    reading = infer(column, name, order=order)
+    if reading.kind == "date" and isinstance(reading.cells, np.ndarray):
+        return _by_period(distinct(reading.cells).sorted())
+    if reading.kind == "ordered" and isinstance(reading.cells, np.ndarray):
+        return _pooled(
+            Distinct(np.nan_to_num(reading.cells, nan=-1).astype(np.int32), from_strings(reading.levels))
+        )
     if isinstance(reading.cells, Categories):
         return _pooled(Distinct(reading.cells.codes, from_strings(reading.cells.values)).sorted())
     found = distinct(reading.cells).sorted()
@@ -40,6 +43,16 @@ def read_breakdown(column: Raw, name: str) -> Categories:
     ends = list(map(number_text, edges))
     bands = [f"up to {ends[0]}", *map("over {} to {}".format, ends, ends[1:]), f"over {ends[-1]}"]
     return _pooled(Distinct(found.spread(np.searchsorted(edges, values), -1), from_strings(bands)))
+
+
+def _by_period(found: Distinct) -> Categories:
+    moments = to_numpy(found.values).astype(np.int64).astype("datetime64[us]")
+    months = moments.astype("datetime64[M]")
+    periods, places = np.unique(
+        months if len(np.unique(months)) <= MAX_GROUPS else months.astype("datetime64[Y]"),
+        return_inverse=True,
+    )
+    return _pooled(Distinct(found.spread(places, -1), from_strings(list(map(str, periods)))))
 
 
 def _digits(edges: np.ndarray) -> int:

@@ -12,9 +12,9 @@ from rapidrules.rules.amounts import as_outcome, mean_and_spread
 from rapidrules.rules.conditions import Condition
 from rapidrules.rules.model import Form, Model, Rule
 from rapidrules.rules.settling import smoothed
-from rapidrules.rules.table import Label, Table, TrainingTable
+from rapidrules.rules.table import RANGED, Column, Label, Table, TrainingTable
 from rapidrules.rules.tally import Floats, tally_rows
-from rapidrules.rules.values import count_values, with_values
+from rapidrules.rules.values import count_values, with_values, without_values
 from rapidrules.settings import names_label
 
 
@@ -31,9 +31,7 @@ def counted_model(
     used = {condition.column for conditions, _ in rules for condition in conditions}
     model = Model(
         columns=tuple(
-            with_values(column, count_values(table.cells[column.name], column.kind))
-            if column.name in used and column.kind != "number"
-            else column
+            _described(column, table) if column.name in used else without_values(column)
             for column in table.columns
         ),
         target=table.target,
@@ -48,6 +46,12 @@ def counted_model(
     idle = [str(number) for number, rule in enumerate(counted, 1) if not rule.decided]
     notes = (f"No row of the table is decided by rule {' or '.join(idle)}.",) if idle else ()
     return replace(model, rules=tuple(counted), default=last, notes=notes)
+
+
+def _described(column: Column, table: TrainingTable) -> Column:
+    if column.kind in RANGED:
+        return column
+    return with_values(column, count_values(table.cells[column.name], column.kind))
 
 
 def positive_class(wanted: Any, classes: tuple[Label, ...], class_counts: Any) -> Label | None:

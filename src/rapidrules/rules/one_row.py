@@ -1,9 +1,12 @@
 """Scoring one row of plain Python values, without the fixed costs of arrays."""
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,11 @@ import numpy as np
 from rapidrules.rules.conditions import Condition, OneOf, Range
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import fired_blocks
+from rapidrules.rules.scales import LATEST, read_spelled
 from rapidrules.rules.table import Categories, Cells, Column, Table
+
+_PLAIN = frozenset({str, int, float, bool, type(None), np.str_, np.float64, np.float32, np.int64, np.bool_})
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d)?")
 
 Lookup = Callable[[Any], int | None]
 """From a value to the rules that it lets fire, as bits. None if the value needs reading or a warning."""
@@ -38,17 +45,19 @@ class RowScorer:
 def _lookup(model: Model, column: Column) -> Lookup:
     if column.kind == "number":
         return _number_lookup(model, column)
+    if column.kind == "date":
+        of_number = _number_lookup(model, column)
+        return lambda value: of_number(_instant(value, column))
     values = (False, True) if column.kind == "boolean" else (*column.known, *(column.rare or ()))
     cells: Cells
     if column.kind == "category":
         cells = Categories(np.append(np.arange(len(values)), -1).astype(np.int32), tuple(map(str, values)))
     else:
-        cells = np.array([*values, math.nan], np.float64)
+        cells = np.array(
+            [*(range(len(values)) if column.kind == "ordered" else values), math.nan], np.float64
+        )
     allowed = dict(zip((*values, None), _allowed(model, column, cells, len(values) + 1), strict=True))
     return lambda value: allowed.get(value if value == value else None) if type(value) in _PLAIN else None
-
-
-_PLAIN = frozenset({str, int, float, bool, type(None), np.str_, np.float64, np.float32, np.int64, np.bool_})
 
 
 def _number_lookup(model: Model, column: Column) -> Lookup:
@@ -71,6 +80,14 @@ def _number_lookup(model: Model, column: Column) -> Lookup:
         return allowed[place + len(edges) * (edges[place] == number)]
 
     return lookup
+
+
+def _instant(value: Any, column: Column) -> float | str | None:
+    """Text if it is not plainly a date."""
+    with suppress(ValueError):
+        if isinstance(value, date) or (isinstance(value, str) and _ISO.fullmatch(value)):
+            return min(float(read_spelled(str(value), column)), LATEST)
+    return None if value is None else ""
 
 
 def _edges(condition: Condition) -> tuple[float, ...]:

@@ -8,10 +8,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Kind = Literal["number", "category", "code", "boolean"]
-"""A `category` is text. A `code` is a number that names a category, so it is tested only for equality."""
+Kind = Literal["number", "category", "code", "boolean", "date", "ordered"]
+"""A `category` is text. A `code` is a number that names a category, so it is tested only for equality.
 
-Convention = Literal["decimal point", "decimal comma", "day first", "month first"]
+The cells of a `date` are microseconds since 1970, and those of an `ordered` category are its levels' ranks.
+"""
+RANGED: tuple[Kind, ...] = ("number", "date", "ordered")
+
+Convention = Literal["decimal point", "decimal comma", "day first", "month first", "time zone"]
 
 Value = str | float | bool
 """A category's text, a code's number, or a boolean."""
@@ -29,11 +33,11 @@ class Column:
     kind: Kind | None
     """None for a column that was left out: it only keeps its place, for arrays without names."""
     known: tuple[Value, ...] = ()
-    """The categories or codes that training saw, if a rule uses this column."""
+    """The categories or codes that training saw, or the levels in order, if a rule uses this column."""
     rare: frozenset[Value] | None = field(default=frozenset(), compare=False, repr=False)
     """Those seen too seldom to be stored. None when a stored model had some."""
     convention: Convention | None = None
-    """How its numbers or dates were written as text. It settles a later table that could be read two ways."""
+    """How its numbers or dates were written. It settles a later table that could be read two ways."""
     cleaned: tuple[str, ...] = ()
     """What training had to clean from its cells, each in a few words, such as "'?' for missing"."""
 
@@ -76,6 +80,8 @@ class TrainingTable:
     """One line for each thing that was left out and that the user should be warned of."""
     amounts: NDArray[np.float64] | None = None
     """A numeric target. Then there are no `classes`, and `labels` are zeros."""
+    constants: tuple[str, ...] = ()
+    """The columns that were left out because every row has the same value, or none."""
 
 
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:

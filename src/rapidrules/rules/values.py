@@ -23,3 +23,8 @@ def count_values(cells: Cells, kind: Kind | None) -> dict[Value, int]:
 def with_values(column: Column, copies: Mapping[Value, int]) -> Column:
     known = tuple(value for value, n in copies.items() if n >= MIN_STORED_COPIES)
     return replace(column, known=known, rare=frozenset(copies).difference(known))
+
+
+def without_values(column: Column) -> Column:
+    """For a column that no rule uses."""
+    return replace(column, known=()) if column.known else column

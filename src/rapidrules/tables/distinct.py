@@ -57,11 +57,16 @@ def is_declared(column: Arrow | NDArray[Any]) -> bool:
     return not isinstance(column, np.ndarray) and pa.types.is_dictionary(column.type)
 
 
+def declared(column: Arrow) -> Distinct:
+    """With every value of a dictionary, in its order, even if no row has it."""
+    return _unpack(column.unify_dictionaries() if len(chunks(column)) > 1 else column)
+
+
 def distinct(column: Arrow | NDArray[Any]) -> Distinct:
     if isinstance(column, np.ndarray):
         column = from_numpy(column)
     if is_declared(column):
-        found = _unpack(column.unify_dictionaries() if len(chunks(column)) > 1 else column)
+        found = declared(column)
         found = found.without(_unused(found))
         found = found.renamed(found.values)  # Arrow lets a dictionary hold repeats and nulls
     else:

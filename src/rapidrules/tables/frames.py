@@ -1,26 +1,56 @@
 """Any frame, array or series, as columns that are NumPy numbers or Arrow arrays."""
 
+import json
 import numbers
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.tables.buffers import Arrow, from_codes, from_strings, is_text, select
+from rapidrules.rules.table import Convention
+from rapidrules.tables.buffers import Arrow, chunks, from_codes, from_numpy, from_strings, is_text, select
+from rapidrules.tables.dates import is_date
+from rapidrules.tables.distinct import is_declared
 from rapidrules.tables.messages import no_such_column, some
 
 Raw = NDArray[Any] | Arrow
 """A column before its kind is decided. A NumPy array holds only numbers or booleans."""
 
-CLEANED = b"rapidrules.cleaned"  # the key of an Arrow field's metadata, a phrase to a line
+_HISTORY, _DATE_ORDER = b"rapidrules.history", b"rapidrules.date_order"
+_DATE_ORDERS: dict[str, Convention] = {"dmy": "day first", "mdy": "month first"}
+
+MAX_COLUMNS = 50_000
 THREADED_ROWS = 20_000  # below this, a column's work is mostly Python's, and threads only contend
+
+
+class History(NamedTuple):
+    """How a column was written before `read_table` gave it a type. It rides in the Arrow field's metadata."""
+
+    convention: Convention | None = None
+    cleaned: tuple[str, ...] = ()
+
+    def as_metadata(self) -> dict[bytes, str] | None:
+        return {_HISTORY: json.dumps(self)} if any(self) else None
+
+    @classmethod
+    def of(cls, field: pa.Field) -> "History":
+        if _HISTORY not in (field.metadata or {}):
+            return cls()
+        convention, cleaned = json.loads(field.metadata[_HISTORY])
+        return cls(convention, tuple(cleaned))
+
+
+def with_date_order(table: pa.Table, order: str | None) -> pa.Table:
+    if order is not None and order not in _DATE_ORDERS:
+        raise RulesError(f"date_order must be 'dmy' or 'mdy', not {order!r}.")
+    return table if order is None else table.replace_schema_metadata({_DATE_ORDER: order})
 
 
 @dataclass(frozen=True)
@@ -30,8 +60,9 @@ class Frame:
     column: Callable[[int], Raw]
     """Converts on demand, so a column that nobody asks for costs nothing."""
     named: bool = True
-    cleaned: Callable[[int], tuple[str, ...]] = lambda position: ()
-    """What `read_table` cleaned from a column."""
+    history: Callable[[int], History] = lambda position: History()
+    date_order: Convention | None = None
+    """What the user said of a file's dates."""
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -55,10 +86,17 @@ class Frame:
         return column
 
     def is_all_text(self) -> bool:
-        return all(is_text(self.column(position)) for position in range(len(self.names)))
+        return all(
+            is_text(column) or _is_text_dictionary(column)
+            for column in map(self.column, range(len(self.names)))
+        )
 
     def threads(self, allowed: int) -> int:
         return allowed if self.n_rows >= THREADED_ROWS else 1
+
+
+def _is_text_dictionary(column: Raw) -> bool:
+    return is_declared(column) and is_text(chunks(column)[0].dictionary)
 
 
 def rows_of(column: Raw, keep: NDArray[np.bool_] | None) -> Raw:
@@ -72,6 +110,11 @@ def positional_names(width: int) -> tuple[str, ...]:
 
 
 def check_names(names: Sequence[str]) -> None:
+    if len(names) > MAX_COLUMNS:
+        raise RulesError(
+            f"The table has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Check that rows and columns are not swapped, or keep fewer."
+        )
     if len(set(names)) < len(names):
         repeated = [name for name, times in Counter(names).items() if times > 1]
         raise RulesError(f"More than one column is named {some(repeated)}. Give each its own name.")
@@ -96,9 +139,8 @@ def _open(X: Any) -> Frame:
             tuple(X.schema.names),
             X.num_rows,
             lambda at: _from_arrow(X.column(at)),
-            cleaned=lambda at: tuple(
-                (X.schema.field(at).metadata or {}).get(CLEANED, b"").decode().splitlines()
-            ),
+            history=lambda at: History.of(X.schema.field(at)),
+            date_order=_DATE_ORDERS.get((X.schema.metadata or {}).get(_DATE_ORDER, b"").decode()),
         )
     if is_pandas(X, "DataFrame"):
         return Frame(tuple(map(str, X.columns.tolist())), len(X), lambda at: _from_pandas(X.iloc[:, at]))
@@ -179,9 +221,13 @@ def _from_pandas(series: Any) -> Raw:
     values = pa.array(_from_pandas(array.categories))
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
+    if is_date(values):
+        return values.take(from_codes(array.codes))
     if not is_plain(values.type):  # such as the intervals of pandas.cut
         values = from_strings([str(value) for value in array.categories])
-    return pa.DictionaryArray.from_arrays(from_codes(array.codes), values, safe=False)
+    return pa.DictionaryArray.from_arrays(
+        from_codes(array.codes), values, ordered=bool(array.ordered), safe=False
+    )
 
 
 def is_plain(of: pa.DataType) -> bool:
@@ -194,7 +240,7 @@ def is_plain(of: pa.DataType) -> bool:
 def _from_arrow(array: Arrow) -> Arrow:
     if pa.types.is_dictionary(array.type):
         if pa.types.is_string_view(array.type.value_type):
-            return array.cast(pa.dictionary(array.type.index_type, pa.large_string()))
+            return array.cast(pa.dictionary(array.type.index_type, pa.large_string(), array.type.ordered))
     elif pa.types.is_string_view(array.type):
         return array.cast(pa.large_string())
     elif pa.types.is_decimal(array.type):
@@ -215,8 +261,11 @@ def _from_numpy(array: NDArray[Any]) -> Raw:
         return array.astype(np.float64)
     if kind in "biuf":
         return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
-    if kind in "Mm":
-        return pa.nulls(len(array), pa.timestamp("s") if kind == "M" else pa.duration("s"))
+    if kind == "M":
+        ticks = from_numpy(array.astype("datetime64[us]", copy=False).view(np.int64), ~np.isnat(array))
+        return ticks.cast(pa.timestamp("us"))
+    if kind == "m":
+        return pa.nulls(len(array), pa.duration("s"))
     if kind in "SU":
         return pa.array(np.ascontiguousarray(array)).cast(pa.string())
     return _from_objects(array.astype(object, copy=False))

@@ -1,15 +1,29 @@
 """A column's kind and cells: decided from its values in training, and imposed by the model in scoring."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rapidrules.tables.buffers import is_text, select, to_numpy
-from rapidrules.tables.distinct import Distinct, distinct, is_declared
-from rapidrules.tables.frames import Raw, is_plain
+from rapidrules.errors import RulesError
+from rapidrules.rules.table import Convention, Value
+from rapidrules.tables.buffers import Arrow, is_text, select, to_numpy
+from rapidrules.tables.dates import (
+    DateOrder,
+    cast_iso,
+    is_date,
+    may_be_dates,
+    parse_dates,
+    shown_order,
+    typed_dates,
+)
+from rapidrules.tables.distinct import Distinct, declared, distinct, is_declared
+from rapidrules.tables.frames import Frame, Raw, is_plain
 from rapidrules.tables.numerals import cast_plain, parse_numerals
 from rapidrules.tables.text import (
     EXACT_BELOW,
@@ -24,25 +38,64 @@ from rapidrules.tables.text import (
 
 
 def unusable(column: Raw) -> str | None:
-    """What the column holds, in words, if rules can't test it."""
+    """What the column holds, in words, unless that is numbers, booleans or text."""
     if isinstance(column, np.ndarray):
         return None
     of = column.type.value_type if is_declared(column) else column.type
     if is_plain(of):
         return None
     if pa.types.is_temporal(of):
-        return "dates or times"
+        return "dates" if is_date(column) else "times of day or durations"
     return "nested values" if pa.types.is_nested(of) else f"values of type {of}"
 
 
-def infer(column: Raw, name: str, *, categorical: bool = False) -> Reading:
+def infer(column: Raw, name: str, *, categorical: bool = False, order: DateOrder | None = None) -> Reading:
+    if is_date(column) and categorical:
+        column = as_text(column)
+    if is_declared(column) and not categorical and (reading := _ordered(column)):
+        return reading
     if is_declared(column) or (categorical and is_text(column)):
         return _declared(distinct(column))
     if is_text(column):
-        return read_text(column, name)
+        return read_text(column, name, order)
+    if is_date(column):
+        dates = typed_dates(column)
+        return Reading("date", dates.instants, convention=dates.convention)
     if _is_boolean(column):
         return Reading("boolean", _real(column))
     return _declared(distinct(column)) if categorical else Reading("number", _real(column))
+
+
+def date_order(frame: Frame, trained: Convention | None = None) -> DateOrder:
+    """A column that doesn't show its own order follows the table's other columns, and then training."""
+
+    @cache
+    def otherwise() -> Convention | None:
+        texts: Iterable[Arrow] = filter(is_text, map(frame.column, range(len(frame.names))))
+        shown = {
+            shown_order(clean(distinct(text)).values) for text in texts if may_be_dates(text.drop_null())
+        }
+        orders = shown - {None} or {trained} & {"day first", "month first"}
+        return orders.pop() if len(orders) == 1 else None
+
+    return DateOrder(frame.date_order, otherwise)
+
+
+def as_text(dates: Arrow) -> Arrow:
+    return pc.replace_substring_regex(dates.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+
+
+def _ordered(column: Arrow) -> Reading | None:
+    """None unless the order says something: two levels have none to speak of."""
+    found = declared(column) if column.type.ordered else None
+    if found is None or len(found.values) <= 2:
+        return None
+    if not is_text(found.values):
+        rising = (np.diff(to_numpy(found.values).astype(np.float64)) > 0).all()
+        return Reading("number", _spread_real(found)) if rising else None
+    found = clean(found)
+    ranks = found.spread(np.arange(len(found.values), dtype=np.float64))
+    return Reading("ordered", ranks, levels=tuple(found.values.to_pylist()))
 
 
 def _declared(found: Distinct) -> Reading:
@@ -79,17 +132,41 @@ class Numbers:
     """The rows that they fill."""
 
 
-def as_numbers(column: Raw, name: str) -> Numbers:
+def as_numbers(column: Raw, name: str, trained: Convention | None = None) -> Numbers:
     """True is 1 and false is 0."""
     if not (is_text(column) or is_declared(column)):
         return Numbers(_real(column))
-    if is_text(column) and (cells := cast_plain(column)) is not None:
+    if is_text(column) and (cells := cast_plain(column, trained)) is not None:
         return Numbers(cells)
     found = distinct(column)
     if not is_text(found.values):
         return Numbers(_spread_real(found))
     found = clean(found)
-    numbers = np.fmax(trusted(parse_numerals(found.values), name), truths(found))
+    return _noting_unread(found, np.fmax(trusted(parse_numerals(found.values, trained), name), truths(found)))
+
+
+def as_dates(column: Raw, name: str, order: DateOrder) -> Numbers:
+    if is_date(column):
+        return Numbers(typed_dates(column).instants)
+    if is_text(column) and (dates := cast_iso(column)):
+        return Numbers(dates.instants)
+    found = distinct(column)
+    if not len(found.values):
+        return Numbers(np.full(len(column), np.nan))
+    if not is_text(found.values):
+        raise RulesError(f"Column {name!r} holds numbers, but in training it held dates. Give it as dates.")
+    found = clean(found)
+    return _noting_unread(found, parse_dates(found.values, name, order).instants)
+
+
+def as_ranks(found: Distinct, levels: Sequence[Value]) -> Numbers:
+    ranks = {level: rank for rank, level in enumerate(levels)}
+    return _noting_unread(
+        found, np.array([ranks.get(value, np.nan) for value in found.values.to_pylist()], float)
+    )
+
+
+def _noting_unread(found: Distinct, numbers: NDArray[np.float64]) -> Numbers:
     unread = np.isnan(numbers) & ~placeholders(found)
     if not unread.any():
         return Numbers(found.spread(numbers))

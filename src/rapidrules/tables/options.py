@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-DateOrder = Literal["dmy", "mdy"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
@@ -14,7 +12,7 @@ class FileOptions:
     """Without a header, the columns are named x0, x1 and so on."""
     sheet: str | None = None
     """The sheet of an Excel file, by name."""
-    date_order: DateOrder | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     """For dates such as 01/02/2024: dmy is day first, and mdy month first."""
 
 

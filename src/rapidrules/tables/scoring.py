@@ -8,18 +8,27 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.rules.model import Model
-from rapidrules.rules.table import Cells, Column, Label, Table
+from rapidrules.rules.table import Cells, Column, Kind, Label, Table
 from rapidrules.run import map_in_threads
 from rapidrules.tables.buffers import from_strings, is_text
+from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Frame, Raw, as_frame, positional_names, rows_of
-from rapidrules.tables.kinds import as_booleans, as_numbers, unusable
+from rapidrules.tables.kinds import as_booleans, as_dates, as_numbers, as_ranks, as_text, date_order, unusable
 from rapidrules.tables.messages import SHOWN, and_more, count, near_matches, shown, some, warn
 from rapidrules.tables.spellings import by_spelling, spelling
 from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
 
+_KINDS: dict[Kind | None, str] = {
+    "number": "a number",
+    "code": "a number",
+    "category": "a category",
+    "boolean": "true or false",
+    "date": "a date",
+    "ordered": "one of its levels",
+}
 SEARCHED_CATEGORIES = 2000  # among more than this, looking for a misspelling takes too long
 
 
@@ -89,7 +98,7 @@ def _read_table(
     frame: Frame, located: list[tuple[Column, int]], keep: NDArray[np.bool_] | None, threads: int
 ) -> Table:
     def read(item: tuple[Column, int]) -> tuple[Cells, list[str]]:
-        return _read_column(rows_of(frame.column(item[1]), keep), item[0])
+        return _read_column(rows_of(frame.column(item[1]), keep), item[0], frame)
 
     found = map_in_threads(read, located, frame.threads(threads))
     for _, notes in found:
@@ -99,20 +108,31 @@ def _read_table(
     return Table(frame.n_rows if keep is None else int(keep.sum()), cells)
 
 
-def _read_column(raw: Raw, column: Column) -> tuple[Cells, list[str]]:
-    if holds := unusable(raw):
-        raise RulesError(f"Column {column.name!r} holds {holds}, but in training it held a {column.kind}.")
+def _read_column(raw: Raw, column: Column, frame: Frame) -> tuple[Cells, list[str]]:
+    if is_date(raw) and column.kind in ("category", "ordered"):
+        raw = as_text(raw)
+    if (holds := unusable(raw)) and not (is_date(raw) and column.kind == "date"):
+        raise RulesError(
+            f"Column {column.name!r} holds {holds}, but in training it held {_KINDS[column.kind]}."
+        )
     if column.kind == "category":
         found = _as_categories(raw, column)
         categories = found.categories()
         return categories, _report_unseen(found, categories.values, column)
-    read = (as_booleans if column.kind == "boolean" else as_numbers)(raw, column.name)
+    if column.kind == "date":
+        read = as_dates(raw, column.name, date_order(frame, column.convention))
+    elif column.kind == "ordered":
+        read = as_ranks(_as_categories(raw, column), column.known)
+    elif column.kind == "boolean":
+        read = as_booleans(raw, column.name)
+    else:
+        read = as_numbers(raw, column.name, column.convention)
     notes = []
     if read.unread:
-        expected = "true or false" if column.kind == "boolean" else "a number"
+        near = near_matches(read.unread[0], map(str, column.known)) if column.kind == "ordered" else []
         notes.append(
-            f"Column {column.name!r} is not {expected} in {count(read.n_unread, 'row')}, "
-            f"read as missing: {some(read.unread)}."
+            f"Column {column.name!r} is not {_KINDS[column.kind]} in {count(read.n_unread, 'row')}, "
+            f"read as missing: {some(read.unread)}." + (f" Did you mean {shown(near[0])}?" if near else "")
         )
     if column.kind == "code":
         found = distinct(read.cells)

@@ -9,8 +9,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.rules.table import Cells, Kind
+from rapidrules.rules.table import Cells, Convention, Kind
 from rapidrules.tables.buffers import Arrow, from_strings, matches, select, to_numpy
+from rapidrules.tables.dates import (
+    FIRST_SHORT_YEAR,
+    DateOrder,
+    cast_iso,
+    is_written_as_date,
+    may_be_dates,
+    parse_dates,
+)
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.messages import count, some
 from rapidrules.tables.numerals import PLAIN, Numerals, cast_plain, has_leading_zeros, parse_numerals
@@ -49,6 +57,8 @@ class Reading:
     cells: Cells
     note: str | None = None
     cleaned: tuple[str, ...] = ()
+    convention: Convention | None = None
+    levels: tuple[str, ...] = ()
 
 
 def clean(found: Distinct) -> Distinct:
@@ -74,12 +84,16 @@ def truths(found: Distinct) -> NDArray[np.float64]:
     return np.where(words, matches(found.values, "^[tT]"), np.nan)
 
 
-def read_text(text: Arrow, name: str) -> Reading:
+def read_text(text: Arrow, name: str, order: DateOrder | None = None) -> Reading:
     """Decide the kind from all the column's values."""
     numbers = cast_plain(text)
     if numbers is not None and not has_leading_zeros(text):
         return Reading("number", numbers)
-    return _read_distinct(distinct(text), lambda found: _as_numbers(found, name))
+    if dates := cast_iso(text):
+        return Reading("date", dates.instants)
+    return _read_distinct(
+        distinct(text), lambda found: _as_dates(found, name, order or DateOrder()) or _as_numbers(found, name)
+    )
 
 
 def read_categories(found: Distinct) -> Reading:
@@ -106,6 +120,8 @@ def _what_was_cleaned(values: Arrow, kind: Kind) -> tuple[str, ...]:
     cleaned = [f"{some(spellings)} for missing"] if spellings else []
     if not stripped.equals(values):
         cleaned.append("spaces round values")
+    if kind == "date":
+        cleaned.append("dates written as text")
     if kind == "number":
         written = select(stripped, ~missing & ~matches(stripped, PLAIN))
         cleaned += [
@@ -142,6 +158,28 @@ def _as_codes(found: Distinct) -> Reading | None:
     return Reading("code", found.spread(numbers)) if np.abs(numbers).max() < EXACT_BELOW else None
 
 
+def _as_dates(found: Distinct, name: str, order: DateOrder) -> Reading | None:
+    if not may_be_dates(found.values):
+        return None
+    # Whether they are dates at all comes first, so that codes such as 1-2-34 never ask for an order.
+    counts, unread = found.counts(), ~is_written_as_date(found.values)
+    if (
+        counts[unread & ~placeholders(found)].sum() > max(1, STRAY_SHARE * counts[~unread].sum())
+        or unread.all()
+    ):
+        return None
+    dates = parse_dates(found.values, name, order)
+    stray = np.isnan(dates.instants) & ~placeholders(found)
+    notes = [
+        f"Column {name!r} holds dates but for {count(int(counts[stray].sum()), 'cell')}, read as missing: "
+        f"{some(select(found.values, stray).to_pylist())}."
+    ] * bool(stray.any())
+    notes += [
+        f"Column {name!r} has years of two digits, read as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}."
+    ] * dates.short_years
+    return Reading("date", found.spread(dates.instants), " ".join(notes) or None, convention=dates.convention)
+
+
 def _as_numbers(found: Distinct, name: str) -> Reading | None:
     numerals = parse_numerals(found.values)
     parsed = ~np.isnan(numerals.numbers)
@@ -149,7 +187,7 @@ def _as_numbers(found: Distinct, name: str) -> Reading | None:
         return None
     stray = ~parsed & ~placeholders(found)
     if not stray.any():
-        return Reading("number", found.spread(trusted(numerals, name)))
+        return Reading("number", found.spread(trusted(numerals, name)), convention=numerals.convention)
 
     counts = found.counts()
     n_numbers, n_stray = int(counts[parsed].sum()), int(counts[stray].sum())
@@ -162,7 +200,7 @@ def _as_numbers(found: Distinct, name: str) -> Reading | None:
             f"Column {name!r} holds numbers but for {count(n_stray, 'cell')}, read as missing: {words}. "
             "If it holds categories, list it as categorical."
         )
-        return Reading("number", found.spread(trusted(numerals, name)), note)
+        return Reading("number", found.spread(trusted(numerals, name)), note, convention=numerals.convention)
     if many_numbers:
         note = f"Column {name!r} is mostly numbers, but was read as categories because of {words}."
         return Reading("category", found.categories(), note)

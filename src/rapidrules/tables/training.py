@@ -1,6 +1,7 @@
 """A user's table, target and weights as a `TrainingTable`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +10,18 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.table import Categories, Cells, Column, Task, TrainingTable
 from rapidrules.run import map_in_threads
 from rapidrules.tables.buffers import is_text
+from rapidrules.tables.dates import DateOrder, is_date
 from rapidrules.tables.distinct import HEAD_ROWS
-from rapidrules.tables.frames import Frame, Raw, as_frame, rows_of
-from rapidrules.tables.kinds import infer, unusable
-from rapidrules.tables.messages import count
+from rapidrules.tables.frames import Frame, History, Raw, as_frame, rows_of
+from rapidrules.tables.kinds import date_order, infer, unusable
+from rapidrules.tables.messages import SHOWN, and_more, count, shown
 from rapidrules.tables.targets import read_target, target_name
 from rapidrules.tables.weights import read_groups, read_weights
 
 IDENTIFIER_ROWS = 10  # in fewer rows, real categories may all differ by chance
 IDENTIFIER_SHARE = 0.9  # leaves room for a few repeated or missing identifiers
+PROSE_WORDS, PROSE_SHARE = 4, 0.7  # some comments repeat, such as "no complaints"
+MAX_DISTINCT = 1_000_000
 
 ColumnChoice = str | int | Iterable[str | int] | None
 
@@ -26,6 +30,7 @@ class _Feature(NamedTuple):
     column: Column
     cells: Cells | None = None
     note: str | None = None
+    constant: bool = False
 
 
 def training_table(
@@ -60,12 +65,15 @@ def training_table(
         keep = np.ones(frame.n_rows, dtype=np.bool_) if keep is None else keep
         keep[np.flatnonzero(keep)] = labelled
 
+    notes += _case_twins(target.classes, "The target has labels")
+    order = date_order(frame)
+
     def read(position: int) -> _Feature:
         name = frame.names[position]
         if position in ignored:
             return _Feature(Column(name, None))
         return _read_feature(
-            rows_of(frame.column(position), keep), name, position in coded, frame.cleaned(position)
+            rows_of(frame.column(position), keep), name, position in coded, frame.history(position), order
         )
 
     found = map_in_threads(read, features, frame.threads(threads))
@@ -79,6 +87,7 @@ def training_table(
         groups=read_groups(frame, groups, keep),
         notes=(*notes, *(feature.note for feature in found if feature.note)),
         amounts=amounts,
+        constants=tuple(feature.column.name for feature in found if feature.constant),
     )
 
 
@@ -107,24 +116,59 @@ def _chosen(frame: Frame, choice: ColumnChoice, purpose: str) -> set[int]:
     return positions
 
 
-def _read_feature(column: Raw, name: str, categorical: bool, cleaned: tuple[str, ...]) -> _Feature:
-    if holds := unusable(column):
+def _read_feature(column: Raw, name: str, categorical: bool, history: History, order: DateOrder) -> _Feature:
+    if (holds := unusable(column)) and not is_date(column):
         return _Feature(Column(name, None), note=f"Left out column {name!r}: rules can't test {holds}.")
-    reading = infer(column, name, categorical=categorical)
-    if is_text(column) and not categorical and _is_identifier(reading.cells):
-        note = f"Left out column {name!r} as an identifier: nearly every row has a different value."
-        return _Feature(Column(name, None), note=note if reading.note is None else f"{reading.note} {note}")
-    if _is_constant(reading.cells):
-        return _Feature(Column(name, None))
-    return _Feature(
-        Column(name, reading.kind, cleaned=reading.cleaned or cleaned), reading.cells, reading.note
+    reading = infer(column, name, categorical=categorical, order=order)
+    cells, notes = reading.cells, [reading.note] if reading.note else []
+    if isinstance(cells, Categories):
+        if is_text(column) and not categorical and (cause := _why_not_categories(cells)):
+            return _Feature(
+                Column(name, None), note=" ".join([*notes, f"Left out column {name!r} as {cause}."])
+            )
+        if len(cells.values) > MAX_DISTINCT:
+            raise RulesError(
+                f"Column {name!r} has {len(cells.values):,} categories, and the limit is {MAX_DISTINCT:,}. "
+                "Ignore the column, or merge its rare values."
+            )
+        notes += _case_twins(cells.values, f"Column {name!r} has categories")
+    if _is_constant(cells):
+        return _Feature(Column(name, None), constant=True)
+    described = Column(
+        name,
+        reading.kind,
+        reading.levels,
+        convention=reading.convention or history.convention,
+        cleaned=reading.cleaned or history.cleaned,
     )
+    return _Feature(described, cells, " ".join(notes) or None)
 
 
-def _is_identifier(cells: Cells) -> bool:
-    if not isinstance(cells, Categories):
-        return False
-    return len(cells.codes) >= IDENTIFIER_ROWS and len(cells.values) >= IDENTIFIER_SHARE * len(cells.codes)
+def _why_not_categories(cells: Categories) -> str | None:
+    """Rows with no value are left aside, since a column of comments is mostly empty."""
+    n_values = len(cells.values)
+    if n_values < IDENTIFIER_ROWS * IDENTIFIER_SHARE:
+        return None
+    is_prose = median(len(value.split()) for value in cells.values[:HEAD_ROWS]) >= PROSE_WORDS
+    if is_prose and n_values >= PROSE_SHARE * np.count_nonzero(cells.codes >= 0):
+        return "free text: few rows share a value"
+    if len(cells.codes) >= IDENTIFIER_ROWS and n_values >= IDENTIFIER_SHARE * len(cells.codes):
+        return "an identifier: nearly every row has a different value"
+    return None
+
+
+def _case_twins(values: Sequence[object], subject: str) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for value in values:
+        if isinstance(value, str):
+            spellings.setdefault(value.casefold(), []).append(value)
+    twins = sorted(sorted(same) for same in spellings.values() if len(same) > 1)
+    if not twins:
+        return []
+    examples = "; ".join(" and ".join(map(shown, same[:SHOWN])) for same in twins[:SHOWN]) + and_more(
+        len(twins)
+    )
+    return [f"{subject} that differ only in case, and are kept apart: {examples}."]
 
 
 def _is_constant(cells: Cells) -> bool:

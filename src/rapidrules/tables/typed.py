@@ -1,6 +1,7 @@
 """A file as an Arrow table in which each column has the type of its kind."""
 
 import os
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -8,11 +9,15 @@ import pyarrow as pa
 from rapidrules.rules.table import Categories
 from rapidrules.run import count_threads, map_in_threads
 from rapidrules.tables.buffers import Arrow, from_categories, from_numpy, is_text
+from rapidrules.tables.distinct import HEAD_ROWS
 from rapidrules.tables.files import read_raw
-from rapidrules.tables.frames import CLEANED, as_frame
+from rapidrules.tables.frames import History, as_frame, with_date_order
+from rapidrules.tables.kinds import date_order as order_in
 from rapidrules.tables.messages import warn
-from rapidrules.tables.options import DateOrder, FileOptions
+from rapidrules.tables.options import FileOptions
 from rapidrules.tables.text import EXACT_BELOW, Reading, read_text
+
+DAY = 86_400_000_000  # microseconds
 
 
 def read_table(
@@ -21,19 +26,20 @@ def read_table(
     encoding: str = "utf-8",
     header: bool = True,
     sheet: str | None = None,
-    date_order: DateOrder | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
 ) -> pa.Table:
-    """Read CSV, TSV (also gzipped) or Parquet. Each text column gets the kind that its values show."""
-    table = read_raw(path, FileOptions(encoding=encoding, header=header, sheet=sheet, date_order=date_order))
+    """Read CSV, TSV, Excel, Parquet, JSON Lines, ARFF or .tab. Text gets the kind that its values show."""
+    table = read_file(path, FileOptions(encoding=encoding, header=header, sheet=sheet, date_order=date_order))
     frame = as_frame(table)
+    order = order_in(frame)
 
     def read(position: int) -> tuple[Arrow, pa.Field, str | None]:
         if not is_text(column := frame.column(position)):
             return table.column(position), table.field(position), None
-        reading = read_text(column, frame.names[position])
+        reading = read_text(column, frame.names[position], order)
         cells, metadata = (
-            _to_arrow(reading),
-            {CLEANED: "\n".join(reading.cleaned)} if reading.cleaned else None,
+            _to_arrow(reading, column),
+            History(reading.convention, reading.cleaned).as_metadata(),
         )
         return cells, pa.field(frame.names[position], cells.type, metadata=metadata), reading.note
 
@@ -41,19 +47,35 @@ def read_table(
     for *_, note in found:
         if note:
             warn(note)
-    return pa.Table.from_arrays(
-        [cells for cells, *_ in found], schema=pa.schema(field for _, field, _ in found)
-    )
+    schema = pa.schema(field for _, field, _ in found)
+    return pa.Table.from_arrays([cells for cells, *_ in found], schema=schema)
 
 
-def _to_arrow(reading: Reading) -> Arrow:
+def read_file(path: str | os.PathLike[str], options: FileOptions) -> pa.Table:
+    """With no kinds yet, for a fit to decide them or a model to impose them."""
+    return with_date_order(read_raw(path, options), options.date_order)
+
+
+def _to_arrow(reading: Reading, text: Arrow) -> Arrow:
     cells = reading.cells
     if isinstance(cells, Categories):
-        return from_categories(cells)
-    present = ~np.isnan(cells)
+        is_unchanged = not reading.cleaned and text.null_count == np.count_nonzero(cells.codes < 0)
+        return text if is_unchanged else from_categories(cells)
+    missing = np.isnan(cells)
+    present = ~missing if missing.any() else None
     if reading.kind == "boolean":
         return from_numpy(cells == 1, present)
-    filled = np.where(present, cells, 0)
-    if (filled == np.floor(filled)).all() and np.abs(filled).max(initial=0) < EXACT_BELOW:
-        return from_numpy(filled.astype(np.int64), present)
+    filled = cells if present is None else np.where(present, cells, 0)
+    if reading.kind == "date":
+        ticks, zone = filled.astype(np.int64), "UTC" if reading.convention == "time zone" else None
+        if zone or (ticks % DAY).any():
+            return from_numpy(ticks, present).cast(pa.timestamp("us", zone))
+        return from_numpy((ticks // DAY).astype(np.int32), present).cast(pa.date32())
+    head = filled[:HEAD_ROWS]
+    if (head == np.floor(head)).all() and -EXACT_BELOW < filled.min(initial=0) <= filled.max(
+        initial=0
+    ) < EXACT_BELOW:
+        whole = filled.astype(np.int64)
+        if (whole == filled).all():
+            return from_numpy(whole, present)
     return from_numpy(cells, present)
