@@ -11,6 +11,7 @@ import pytest
 from rapidrules import read_table
 from rapidrules.errors import RulesError, RulesWarning
 from rapidrules.tables.files import read_raw
+from rapidrules.tables.frames import MAX_COLUMNS
 
 CLEAN = 'name,age,paid\n"Lé, A",31,true\nBo,,false\n'
 EXPECTED = {"name": ["Lé, A", "Bo"], "age": [31, None], "paid": [True, False]}
@@ -35,16 +36,20 @@ def saved(tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",,\n"),
-        CLEAN.replace("\n", "\n  \n,,\n\n"),
+        CLEAN.replace("\n", "\n  \n\n"),
         "Customers, 2024\n\n" + CLEAN,
         "Customers,,\n,,\n" + CLEAN,
-        CLEAN.replace("Bo", "name,age,paid\nBo"),
+        "'name','age','paid'\n'Lé, A',31,true\n'Bo',,false\n",
+        "name   age  paid\nLé, A   31  true\nBo      NA  false\n",
+        'name  age paid\n"Lé, A"  31 true\nBo  NA false\n',
+        CLEAN + "\x1a",
         "sep=;\nname;age;paid\nLé, A;31,0;true\nBo;;false",
         "name\tage\tpaid\nLé, A\t31\ttrue\nBo\t\tfalse\n",
         ' name | age | paid\n "Lé, A"| 31 | true\n Bo | | false\n',
         'name, age, paid\n"Lé, A", "31", "true"\nBo, ?, false\n',
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_an_everyday_file_reads_as_the_clean_one(saved, content):
     assert read_table(saved(content)).to_pydict() == EXPECTED
 
@@ -57,7 +62,15 @@ def test_an_everyday_file_reads_as_the_clean_one(saved, content):
         (CLEAN + 'Cy,4,"true\nDi,5,true\n', "never closed"),
         ("a,a \n1,2\n", "named 'a'"),
         ("a,,c\n1,2,3\n", "column 2 has values but no name"),
-        ("39,x\n50,y\n", "where the header should be"),
+        (CLEAN + "Cy\n", "line 4 has 1 cell where 3"),
+        ("Title\n\n" + CLEAN + "Cy,4,true,5\n", "line 6 has 4 cells where 3"),
+        (CLEAN + '"Cy,4,true\nDi,5,true\n', "never closed"),
+        ("a   b   c\n1   2   3\n4       6\n7   8   9\n", "line 3 .* write NA"),
+        ("39,x\n50,y\n", "--no-header"),
+        ("1,2\n5,3\n", "--no-header"),
+        ("p,x,p\ne,x,s\np,b,p\n", "--no-header"),
+        ("Al,red\nBo,blue\nCy,red\n", "--no-header"),
+        ("red,yes\n" * 400 + "blue,no\n", "--no-header"),
         (CLEAN.encode("cp1252"), "--encoding"),
         (CLEAN.encode("utf-16"), "--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged"),
@@ -143,3 +156,121 @@ def test_a_nul_byte_is_named_with_its_line(saved, n_before, rest):
 def test_wide_text_without_a_mark_is_an_encoding_problem(saved, encoding):
     with pytest.raises(RulesError, match="--encoding"):
         read_raw(saved("a,b\n1,2\n".encode(encoding)))
+
+
+@pytest.mark.parametrize(
+    ("content", "left_out"),
+    [
+        (CLEAN.replace("Bo", ",,\nBo"), "data row 2, with no values"),
+        (CLEAN + ',,\n"", ,\n', "data rows 3, 4, with no values"),
+        (CLEAN.replace("Bo", "name,age,paid\nBo"), "data row 2, where the header is repeated"),
+        (CLEAN + "Source: our shop, 2024\n", "Source: our shop"),
+        (CLEAN + "\n(2 rows affected)\n\n", "2 rows affected"),
+        (CLEAN + "\nFor internal use\n", "For internal use"),
+        (CLEAN + "Exported on Monday,,\n", "Exported on Monday"),
+        (CLEAN.replace("paid\n", "paid\n----,---,----\n"), "only dashes"),
+    ],
+)
+def test_what_is_left_out_is_named(saved, content, left_out):
+    with pytest.warns(RulesWarning, match=left_out):
+        assert read_table(saved(content)).to_pydict() == EXPECTED
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "last", ["N/A,NA,?", "name,,", "Cy Young,,", "Total,,true", "Total,5,maybe", '"Cy\n\nNote: late",5,true']
+)
+def test_a_real_last_row_is_kept(saved, last):
+    assert read_raw(saved(f"{CLEAN}{last}\n")).num_rows == 3
+
+
+def test_a_full_row_of_sums_is_left_out(saved):
+    with pytest.warns(RulesWarning, match="row of totals"):
+        assert read_raw(saved("shop,sales\nA,3\nB,4\nTotal,7\n")).num_rows == 2
+
+
+def test_in_one_column_a_quoted_empty_cell_is_a_row_and_an_empty_line_is_named(saved):
+    with pytest.warns(RulesWarning, match="data row 4, with no values"):
+        assert read_table(saved('a\n1\n""\n2\n\n3\n\n\n')).to_pydict() == {"a": [1, None, 2, 3]}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('5" nail', '5" nail'),
+        (r'"say \"hi\", Al"', 'say "hi", Al'),
+        (r'"5\""', '5"'),
+        (r'"C:\temp\"', "C:\\temp\\"),
+        ("'t Hooft", "'t Hooft"),
+        ('"two\nlines"', "two\nlines"),
+    ],
+)
+def test_quotes_in_a_cell_are_read_as_meant(saved, written, meant):
+    table = read_raw(saved(f'a,b\n{written},"x"\ny,{written}\n'))
+    assert table.to_pydict() == {"a": [meant, "y"], "b": ["x", meant]}
+
+
+def test_single_quoted_cells_may_hold_apostrophes(saved):
+    table = read_raw(saved("a,b\n'O''Neil',1\n'O\\'Neil',2\n'O'Neil',3\n'5\" nail',4\n"))
+    assert table["a"].to_pylist() == ["O'Neil", "O'Neil", "O'Neil", '5" nail']
+
+
+def test_rows_swallowed_between_stray_quotes_are_named(saved):
+    with pytest.warns(RulesWarning, match="look like 3 rows"):
+        read_raw(saved('a,b,c\n0,w,x\n1,",x\n2,y,x\n3,",x\n'))
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("price\n1,5\n2,25\n", {"price": [1.5, 2.25]}),
+        ("full name\nAl Bo\nCy Di\n", {"full name": ["Al Bo", "Cy Di"]}),
+        ("a b\n1 2\n3 4\n", {"a": [1, 3], "b": [2, 4]}),
+        ("a    b\nx    1,200\ny    2,500\nz    950\n", {"a": ["x", "y", "z"], "b": [1200, 2500, 950]}),
+        ("land,2000,2010\nx,1,2\n", {"land": ["x"], "2000": [1], "2010": [2]}),
+        ("smoker,age\nsmoker,3\nno,4\n", {"smoker": ["smoker", "no"], "age": [3, 4]}),
+        ("milk,tea\nmilk,\nmilk,tea\n,tea\n", {"milk": ["milk", "milk", None], "tea": [None, "tea", "tea"]}),
+    ],
+)
+def test_a_layout_that_resembles_another_is_told_apart(saved, content, expected):
+    assert read_table(saved(content)).to_pydict() == expected
+
+
+@pytest.mark.filterwarnings("error")
+def test_without_a_header_a_sparse_first_row_is_data(saved):
+    table = read_table(saved("Al,,\nBo,4,x\nCy,5,y\n"), header=False)
+    assert table.to_pydict() == {"x0": ["Al", "Bo", "Cy"], "x1": [None, 4, 5], "x2": [None, "x", "y"]}
+
+
+def test_without_a_header_a_title_is_named(saved):
+    with pytest.warns(RulesWarning, match="title: 'Sales'"):
+        assert read_table(saved("Sales\n1,2\n3,4\n"), header=False).to_pydict() == {
+            "x0": [1, 3],
+            "x1": [2, 4],
+        }
+
+
+def test_a_header_read_as_data_is_noticed(saved):
+    with pytest.raises(RulesError, match=r"'age' over numbers.*--no-header"):
+        read_table(saved(CLEAN), header=False)
+    with pytest.warns(RulesWarning, match="'colour', 'paid'.*--no-header"):
+        read_table(saved("colour,paid\n" + "red,yes\nblue,no\n" * 10), header=False)
+
+
+@pytest.mark.skipif(not RAW.is_dir(), reason="needs the raw files in ../shared")
+def test_the_adult_file_has_no_header():
+    table = read_table(RAW / "adult.data", header=False)
+    assert table.shape == (300, 15)
+    assert sum(column.type == pa.int64() for column in table.columns) == 6
+    assert [table[name].null_count for name in ("x1", "x6", "x13")] == [16, 16, 8]
+    assert table["x14"].to_pylist().count(">50K") == 70
+    with pytest.raises(RulesError, match="--no-header"):
+        read_table(RAW / "adult.data")
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_too_many_columns_are_refused(saved, header):
+    line = ",".join(f"a rather long name for column {at}" for at in range(MAX_COLUMNS + 1))
+    with pytest.raises(RulesError, match=f"{MAX_COLUMNS + 1:,} columns"):
+        read_table(saved(f"{line}\n{line}\n"), header=header)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -9,38 +10,43 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rapidrules.errors import RulesError
+from rapidrules.tables.buffers import matches, select
+from rapidrules.tables.dialects import as_standard
 from rapidrules.tables.layout import Layout, find_layout
-from rapidrules.tables.messages import count, shown
+from rapidrules.tables.messages import count, shown, warn
+from rapidrules.tables.numerals import count_byte
 from rapidrules.tables.options import FileOptions
-from rapidrules.tables.tidying import tidy
+from rapidrules.tables.tidying import FOOTER_ROWS, NOTE, tidy, warn_of_footer
 
-HEAD_BYTES = 1 << 20  # holds the header and some rows of a table with tens of thousands of columns
+HEAD_BYTES = 1 << 20
+TAIL_BYTES = 4 << 10  # holds any footer
 BLOCK_BYTES = 4 << 20
 BLOCK_BYTES_PER_COLUMN = 8 << 10  # wide rows need larger blocks, or each column comes in tiny pieces
+LARGEST_BLOCK = 1 << 30
 WIDE_TEXT_NULS = 0.2  # UTF-16 read as UTF-8 has a NUL beside each Latin letter, digit and separator
+
+_REST_OF_TWO_LINES = re.compile(rb"(?:[^\r\n]*[\r\n]*){2}")
 
 
 def read_delimited(data: bytes, options: FileOptions) -> pa.Table:
     """An empty cell is null. The message of a `RulesError` follows the file's name."""
-    encoding = options.encoding
     try:
-        if codecs.lookup(encoding).name != "utf-8":
-            data = data.decode(encoding).encode()
-        data = data.removeprefix(codecs.BOM_UTF8)
-        head = codecs.getincrementaldecoder("utf-8")().decode(data[:HEAD_BYTES], len(data) <= HEAD_BYTES)
+        if codecs.lookup(options.encoding).name != "utf-8":
+            data = data.decode(options.encoding).encode()
     except LookupError:
-        raise RulesError(f"there is no encoding {encoding!r}. Try --encoding cp1252 or utf-16.") from None
-    except UnicodeError:
-        raise _not_encoded(encoding) from None
-    if (nul := data.find(b"\0")) >= 0:
-        if head.count("\0") > WIDE_TEXT_NULS * len(head) and "\0" in head.rstrip("\0"):
-            raise _not_encoded(encoding)
         raise RulesError(
-            f"line {_line_at(data, nul):,} holds a NUL byte, so the file may be damaged. "
-            "Remove the byte, or export the file again."
-        )
-    layout = find_layout(head, options.header)
-    return tidy(_split(data, layout, encoding), layout.names)
+            f"there is no encoding {options.encoding!r}. Try --encoding cp1252 or utf-16."
+        ) from None
+    except UnicodeError:
+        raise _not_encoded(options.encoding) from None
+    try:
+        mark = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+        layout = find_layout(_head(data, mark), options.header)
+        start = mark + layout.start
+        table = split_rows(data, layout, slice(start, _end_of_rows(data, start, layout)), layout.line)
+    except UnicodeError:
+        raise _not_encoded(options.encoding) from None
+    return tidy(table, layout.names)
 
 
 def _not_encoded(encoding: str) -> RulesError:
@@ -49,60 +55,128 @@ def _not_encoded(encoding: str) -> RulesError:
     )
 
 
-def _split(data: bytes, layout: Layout, encoding: str) -> pa.Table:
+def _head(data: bytes, start: int) -> str:
+    """Whole lines, so a header and a row however long they are."""
+    more = _REST_OF_TWO_LINES.match(data, HEAD_BYTES)
+    head = data[start : more.end() if more else None].decode()
+    if (nul := data.find(b"\0")) >= 0:
+        if head.count("\0") > WIDE_TEXT_NULS * len(head) and "\0" in head.rstrip("\0"):
+            raise UnicodeError
+        raise RulesError(
+            f"line {1 + _count_lines(data, 0, nul):,} holds a NUL byte, so the file may be damaged. "
+            "Remove the byte, or export the file again."
+        )
+    return head
+
+
+def _end_of_rows(data: bytes, start: int, layout: Layout) -> int:
+    """Before the blank lines at the end, and any lines of notes, which have too few cells to be rows."""
+    lines = data[max(start, len(data) - TAIL_BYTES) :].rstrip(b"\r\n\x1a").splitlines(keepends=True)
+    end = max(start, len(data) - TAIL_BYTES) + sum(map(len, lines))
+    separator, width = layout.dialect.separator.encode(), len(layout.names)
+    cut = at = end
+    for before, line in reversed(list(pairwise(lines))[-FOOTER_ROWS:]):
+        n_cells = as_standard(line, layout.dialect).count(separator) + 1
+        if line.strip() and (n_cells >= width or line.count(b'"') % 2):
+            break
+        at -= len(line)
+        text = line.decode().strip(' "\r\n')
+        if NOTE.match(text) or (text and n_cells == 1 and not before.strip()):
+            cut = at
+    if cut == end or data.count(b'"', start, cut) % 2:  # the lines may be the end of a quoted cell
+        return end
+    warn_of_footer(data[cut:end].decode().strip())
+    return cut
+
+
+def split_rows(data: bytes, layout: Layout, rows: slice, line: int) -> pa.Table:
+    """Any block of whole rows, which begins on `line`. It needs nothing from the blocks before it."""
     keys = [str(position) for position in range(len(layout.names))]
-    body: Any = memoryview(data)[layout.start :]
+    body = memoryview(data)[rows]
     if not re.search(rb"\S", body):
         return pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(keys), names=keys)
-    quoted = data.find(b'"', layout.start) >= 0
-    if layout.padded and quoted:  # Arrow takes a quote after a space for part of the cell
-        body = re.sub(rb'("[^"]*")|(?<![^%b\r\n]) +' % layout.separator.encode(), rb"\1", bytes(body))
+    dialect = layout.dialect
+    quoted = dialect.single_quotes or data.find(b'"', rows.start, rows.stop) >= 0
+    if dialect.gap or dialect.single_quotes or (quoted and (dialect.padded or b"\\" in data)):
+        body = memoryview(as_standard(bytes(body), dialect))
     ragged = []
 
     def skip_if_blank(row: Any) -> str:
-        if not row.text.replace(layout.separator, "").strip(' \t\x1a\xa0"'):
+        text = row.text.replace(dialect.separator, "").strip(' \t\x1a\xa0"')
+        if not text or re.fullmatch(r"[-=+]{3,}", text):
             return "skip"
         ragged.append(row)
         return "error"
 
+    # In a single column an empty line may be a row, so tidying must see it, and "" is one for certain.
+    several = len(keys) > 1
+    block = min(max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * len(keys)), LARGEST_BLOCK)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(body)),
-            pyarrow.csv.ReadOptions(
-                column_names=keys, block_size=max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * len(keys))
-            ),
+            pyarrow.csv.ReadOptions(column_names=keys, block_size=block),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=quoted, invalid_row_handler=skip_if_blank
+                delimiter=dialect.separator,
+                newlines_in_values=quoted,
+                ignore_empty_lines=several,
+                invalid_row_handler=skip_if_blank,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=several,
             ),
         )
     except pa.ArrowInvalid as error:
         if ragged:
-            raise _ragged(ragged[0], data, layout) from None
+            raise _ragged(ragged[0], bytes(body), layout, line) from None
         if "UTF8" in str(error):
-            raise _not_encoded(encoding) from None
+            raise UnicodeError from None
+        if "straddl" in str(error):
+            raise RulesError("a row runs on for megabytes. Look for a quote that is never closed.") from None
         raise
-    # An open quote in the last column swallows the rest of the file, and still makes a whole row.
-    last = (table.num_rows and table.column(len(keys) - 1)[-1].as_py()) or ""
-    if re.search(r"[\r\n]", last) and data.count(b'"') % 2:
-        raise RulesError(f"the quote before {shown(last)} is never closed. Close or remove it.")
-    if layout.padded:
+    if quoted:
+        _check_quotes(table, body, dialect.separator)
+    if dialect.padded:
         return pa.Table.from_arrays([pc.utf8_trim_whitespace(cells) for cells in table.columns], names=keys)
     return table
 
 
-def _line_at(data: bytes, position: int) -> int:
-    return 1 + (data.count(b"\n", 0, position) or data.count(b"\r", 0, position))
+def _check_quotes(table: pa.Table, body: memoryview, separator: str) -> None:
+    """A stray quote swallows the lines up to the next, or to the end, and may still make a whole row."""
+    last = (table.num_rows and table.column(table.num_columns - 1)[-1].as_py()) or ""
+    if re.search(r"[\r\n]", last) and bytes(body[-2 * len(last.encode()) - 2 :]).endswith(last.encode()):
+        raise RulesError(f"the quote before {shown(last)} is never closed. Close or remove it.")
+    for position, cells in enumerate(table.columns if table.num_columns > 1 else []):
+        if not count_byte(cells, "\n"):
+            continue
+        after = table.num_columns - 1 - position
+        for cell in select(cells, matches(cells, rf"(?s)\n.*[{separator}]|[{separator}].*\n"))[:1000]:
+            counts = [line.count(separator) for line in cell.as_py().split("\n")]
+            if counts == [after, *[after + position] * (len(counts) - 2), position]:
+                warn(
+                    f"One quoted cell holds what look like {len(counts):,} rows: {shown(cell.as_py())}. "
+                    "If they are rows, remove the stray quotes."
+                )
+                return
 
 
-def _ragged(row: Any, data: bytes, layout: Layout) -> RulesError:
-    whole_line = re.compile(rb"(?<=[\r\n])%b(?![^\r\n])" % re.escape(row.text.encode()[:HEAD_BYTES]))
-    where = "a row"
-    if found := whole_line.search(data, layout.start):
-        where = f"line {_line_at(data, found.start()):,}"
+def _count_lines(data: bytes, start: int, stop: int) -> int:
+    return data.count(b"\n", start, stop) or data.count(b"\r", start, stop)
+
+
+def _ragged(row: Any, body: bytes, layout: Layout, line: int) -> RulesError:
+    found = re.search(rb"(?<![^\r\n])%b(?![^\r\n])" % re.escape(row.text.encode()[:HEAD_BYTES]), body)
+    where = f"line {line + _count_lines(body, 0, found.start()):,}" if found else "a row"
+    way_out = f"Mend or remove it, and quote any cell that holds {layout.dialect.separator!r}."
+    if layout.dialect.gap:
+        way_out = "Where spaces part the cells, write NA in an empty one, and quote one that holds a space."
+    elif re.search(r"[\r\n]", row.text) and row.text.count('"') % 2:
+        way_out = "A quote in it is never closed. Close or remove it."
+    elif row.actual_columns < row.expected_columns:
+        way_out = f"Mend or remove it: an empty cell needs its {layout.dialect.separator!r} too."
     return RulesError(
         f"{where} has {count(row.actual_columns, 'cell')} where {row.expected_columns} are expected: "
-        f"{shown(row.text)}. Mend or remove it, and quote any cell that holds {layout.separator!r}."
+        f"{shown(row.text)}. {way_out}"
     )

@@ -6,28 +6,30 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rapidrules.errors import RulesError
-from rapidrules.tables.frames import positional_names
+from rapidrules.tables.dialects import Dialect, as_standard
+from rapidrules.tables.frames import check_names, positional_names
+from rapidrules.tables.headers import NUMBER, check_is_data, check_is_header
+from rapidrules.tables.messages import count, shown, warn
 
 SEPARATORS = "\t;|,"  # in a tie the first wins: commas inside cells are common, and tabs are not
-HEAD_LINES = 100  # well past any title
-
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
+HEAD_LINES = 300  # well past any title, and enough for a category to recur
+PHRASE_WORDS = 3  # up to here, words with single spaces between may be one cell, such as 1 May 2024
 
 
 @dataclass(frozen=True)
 class Layout:
-    separator: str
+    dialect: Dialect
     names: tuple[str, ...]
     """One for each cell of a row. Empty where the header has none."""
     start: int
     """The byte at which the rows begin."""
-    padded: bool
-    """Spaces follow the separators."""
+    line: int
+    """The line on which they begin."""
 
 
 class _Row(NamedTuple):
@@ -45,14 +47,14 @@ class _Row(NamedTuple):
 
 def find_layout(head: str, header: bool) -> Layout:
     lines = list(islice(io.StringIO(head, newline=""), HEAD_LINES))
-    splits = {separator: _split(lines, separator) for separator in SEPARATORS if separator in head}
-    scores = {separator: _agreement(_filled(rows)) for separator, (rows, _) in splits.items()}
-    separator = max(scores, key=scores.__getitem__) if any(scores.values()) else ","
-    rows, ends = splits.get(separator) or _split(lines, separator)
+    text = "".join(lines)
+    dialect = _find_dialect(text, header)
+    rows, ends = _split(text, dialect)
     first, names = find_header(rows, header)
     line = ends[first - 1] if first else 0
     unquoted = re.sub(r'"[^"]*"', '""', "".join(lines[max(line - 1, 0) : line + 1]))
-    return Layout(separator, names, len("".join(lines[:line]).encode()), f"{separator} " in unquoted)
+    dialect = replace(dialect, padded=f"{dialect.separator} " in unquoted)
+    return Layout(dialect, names, len("".join(lines[:line]).encode()), line + 1)
 
 
 def find_header(rows: Sequence[Sequence[str]], header: bool) -> tuple[int, tuple[str, ...]]:
@@ -60,20 +62,66 @@ def find_header(rows: Sequence[Sequence[str]], header: bool) -> tuple[int, tuple
     filled = _filled(rows[:HEAD_LINES])
     if not filled:
         raise RulesError("it is empty.")
-    if not header:
-        return filled[0].number - 1, positional_names(_usual_width(filled))
-    at = _header_position(filled)
+    at = _header_position(filled) if header else _data_position(filled)
     top, body = filled[at], filled[at + 1 :]
-    _check_is_header(top, body)
-    width = max(_usual_width(body or [top]), top.reach)
-    return top.number, tuple((top.cells + [""] * width)[:width])
+    if header:
+        check_is_header(top.cells, [row.cells for row in body])
+        width = max(_usual_width(body or [top]), top.reach)
+        return top.number, tuple((top.cells + [""] * width)[:width])
+    check_is_data(top.cells, [row.cells for row in body])
+    if at:
+        warn(f"Left out {count(at, 'row')} at the top, taken for a title: {shown(filled[0].cells[0])}.")
+    return filled[at - 1].number if at else 0, positional_names(_usual_width(filled[at:]))
 
 
-def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+def _find_dialect(text: str, header: bool) -> Dialect:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if header and lines[1:] and not set(lines[0]) & set(SEPARATORS) and all(map(NUMBER.fullmatch, lines[1:])):
+        return Dialect("\t")  # one column, whose commas belong to its numbers
+    dialects = [
+        Dialect(mark, single_quotes=_single_quotes(text, mark)) for mark in SEPARATORS if mark in text
+    ]
+    scores = {dialect: _agreement(_filled(_split(text, dialect)[0])) for dialect in dialects}
+    # A separator that the first line lacks may be only the comma of 1,200 in a file parted by spaces.
+    if not any(score and dialect.separator in "".join(lines[:1]) for dialect, score in scores.items()):
+        scores |= _spaced_scores(text, lines)
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else _one_column(text)
+
+
+def _one_column(text: str) -> Dialect:
+    return Dialect(",", single_quotes=_single_quotes(text, ","))
+
+
+def _spaced_scores(text: str, lines: list[str]) -> dict[Dialect, int]:
+    """Spaces part cells if they come in runs, or part numbers, or part many words alike on every line."""
+    words = [line.split() for line in lines]
+    aligned = 2 * sum("  " in line for line in lines) > len(lines)
+    numbers = all(NUMBER.fullmatch(word) for line in words[1:] for word in line)
+    regular = len(set(map(len, words))) == 1 and len(words[0]) > PHRASE_WORDS
+    gaps = (1, 2) if aligned else (1,) if words[1:] and (numbers or regular) else ()
+    dialects = [Dialect("\t", gap=gap) for gap in gaps]
+    return {dialect: _agreement(_filled(_split(text, dialect)[0])) for dialect in dialects}
+
+
+def _single_quotes(text: str, separator: str) -> bool:
+    """Whether most cells that start with a quote are between single ones."""
+    if "'" not in text:
+        return False
+    start, end = rf"(?<![^{separator}\r\n]) *", rf" *(?![^{separator}\r\n])"
+    closed = re.findall(rf"{start}'(?:[^'\r\n]|''|\\')*'{end}", text)
+    return 2 * len(closed) > len(re.findall(rf"{start}['\"]", text))
+
+
+def _split(text: str, dialect: Dialect) -> tuple[list[list[str]], list[int]]:
     """The rows, and the line on which each ends."""
-    reader, rows, ends = csv.reader(lines, delimiter=separator, skipinitialspace=True), [], []
+    lines = io.StringIO(as_standard(text.encode(), dialect).decode(), newline="")
+    reader = csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True)
+    rows: list[list[str]] = []
+    ends = []
     with suppress(csv.Error):  # the rows before an overlong cell are enough to judge by
         for cells in reader:
+            if not rows or len(cells) > len(rows[-1]):
+                check_names(positional_names(len(cells)))  # too many are refused before any work on them
             rows.append(cells)
             ends.append(reader.line_num)
     return rows, ends
@@ -109,18 +157,11 @@ def _header_position(rows: list[_Row]) -> int:
     return len(rows) - 1 if rows[-1].filled == width else 0
 
 
-def _check_is_header(header: _Row, body: list[_Row]) -> None:
-    numbers = [cell for cell in header.cells if _NUMBER.fullmatch(cell)]
-    if not numbers or not body:
-        return
-    counted = [int(cell) for cell in numbers if cell.isdecimal()]
-    if len(counted) == len(numbers) > 1 and all(b == a + 1 for a, b in pairwise(counted)):
-        return  # columns named 0, 1, 2, or by year
-    over_numbers = [
-        name for name, cell in zip(header.cells, body[0].cells, strict=False) if _NUMBER.fullmatch(cell)
-    ]
-    if over_numbers and 2 * sum(bool(_NUMBER.fullmatch(name)) for name in over_numbers) > len(over_numbers):
-        raise RulesError(
-            f"line {header.number} holds values such as {numbers[0]!r} where the header should be. "
-            "Add a first line that names every column."
-        )
+def _data_position(rows: list[_Row]) -> int:
+    """With no header, a row with gaps is data. A title is one cell, on a short line or standing apart."""
+    usual = _usual_width(rows)
+    for at, (row, following) in enumerate(pairwise(rows)):
+        short, apart = len(row.cells) < usual, following.number > row.number + 1
+        if not (row.reach == 1 and (short or (apart and following.filled > 1))):
+            return at
+    return len(rows) - 1

@@ -8,15 +8,22 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.rules.table import Convention
-from rapidrules.tables.buffers import Arrow, matches, select, to_numpy
+from rapidrules.tables.buffers import Arrow, chunks, from_numpy, matches, select, to_numpy
 
 SAMPLE_ROWS = 200  # Arrow's cast is slow to fail, so it is tried on this many cells first
 
 PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _GAP = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
 _SPACE = r"[ \x{a0}\x{202f}]*"
-_CURRENCY = r"(?:(?:US|R|C|A)?\p{Sc})"
-_CANDIDATE = r"^(US|R|C|A)?[-+(\x{2212}\p{Sc} \x{a0}]*([.,]?\d|(?i:inf))"
+_SYMBOL = r"(?:US|R|C|A)?\p{Sc}"
+_CODE = (
+    "(?:USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED"
+    r"|[kK]r\.?|zł|Kč)"
+)
+_CANDIDATE = rf"^({_CODE} |US|R|C|A)?[-+(\x{{2212}}\p{{Sc}} \x{{a0}}]*([.,]?\d|(?i:inf))"
+_FULL_WIDTH = r"[\x{ff10}-\x{ff19}]"
+# Where these signs come before the amount, the decimal mark is a point.
+_POINT_CURRENCY = r"^[-+(\x{2212}]?((US|C|A)?\$|[£¥₹])"
 _THOUSANDS_OR_POINT = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 _SMALL_WHOLE = r"^[-+]?\d{1,3}$"
 
@@ -40,10 +47,32 @@ def cast_plain(text: Arrow, trained: Convention | None = None) -> NDArray[np.flo
         numbers = to_numpy(text.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    pointed = sample.filter(pc.match_substring(sample, "."))
-    if len(pointed) and matches(pointed, _THOUSANDS_OR_POINT).all():
-        return None
-    return numbers
+    if _shows_point(sample):
+        return numbers
+    n_points = count_byte(text, ".")
+    if not n_points or (trained != "decimal comma" and n_points == len(text) - text.null_count):
+        return numbers
+    return None
+
+
+def _shows_point(plain: Arrow) -> bool:
+    pointed = plain.filter(pc.match_substring(plain, "."))
+    return bool(len(pointed)) and not matches(pointed, _THOUSANDS_OR_POINT).all()
+
+
+def count_byte(text: Arrow, character: str) -> int:
+    """Over all cells at once, which is many times quicker than a search of each."""
+    total = 0
+    for chunk in filter(len, chunks(text)):
+        _, offsets, data = chunk.buffers()
+        bounds = np.frombuffer(
+            offsets,
+            np.int64 if pa.types.is_large_string(chunk.type) else np.int32,
+            len(chunk) + chunk.offset + 1,
+        )
+        cells = np.frombuffer(data or b"", np.uint8)[bounds[chunk.offset] : bounds[-1]]
+        total += int(np.count_nonzero(cells == ord(character)))
+    return total
 
 
 def has_leading_zeros(text: Arrow) -> bool:
@@ -52,35 +81,64 @@ def has_leading_zeros(text: Arrow) -> bool:
 
 
 def parse_numerals(values: pa.Array, trained: Convention | None = None) -> Numerals:
-    """Read a column's distinct, stripped values, all by one convention."""
+    """Read a column's distinct, stripped values by one convention: their own, or else that of training."""
     numbers = np.full(len(values), np.nan)
+    values = _narrowed(values)
     if not matches(values, _CANDIDATE).any():
         return Numerals(numbers)
-    plain = matches(values, PLAIN)
-    if plain.all():
-        return Numerals(to_numpy(values.cast(pa.float64())), _doubt_about_points(values, values))
+    if matches(values, PLAIN).all():
+        numbers = to_numpy(values.cast(pa.float64()))
+        if _shows_point(values):
+            return Numerals(numbers, None, "decimal point")
+        return Numerals(numbers, _doubt_about_points(values, values, trained))
 
     bare = _without_signs(values)
     by_point, by_comma = matches(bare, _numeral(r"\.", ",")), matches(bare, _numeral(",", r"\."))
     only_point, only_comma = by_point & ~by_comma, by_comma & ~by_point
-    either = by_point & by_comma & matches(bare, ",")
-    comma = only_comma.sum() > only_point.sum()
+    convention: Convention | None = None
+    doubt = None
+    if only_point.any() or only_comma.any():
+        convention = "decimal comma" if only_comma.sum() > only_point.sum() else "decimal point"
+    elif by_point.any():
+        convention, doubt = _settle(select(values, by_point), select(bare, by_point), trained)
+    comma = (convention or trained) == "decimal comma"
     parsed = by_comma if comma else by_point
     digits = pc.replace_substring_regex(select(bare, parsed), _GAP + (r"|\." if comma else "|,"), "")
     numbers[parsed] = to_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
 
-    doubt = None
     if only_point.any() and only_comma.any():
         numbers[only_point if comma else only_comma] = 0  # numbers too, though nobody can say which
         doubt = (
             f"{_first(values, only_point)!r} and {_first(values, only_comma)!r} use different decimal marks; "
             "write them all one way"
         )
-    elif either.any() and not (only_point | only_comma).any():
-        doubt = _either_way(_first(values, either), "comma")
-    elif not comma:
-        doubt = _doubt_about_points(select(values, parsed), select(bare, parsed))
-    return Numerals(numbers, doubt or _doubt_about_units(select(values, parsed & (numbers != 0))))
+    doubt = doubt or _doubt_about_units(select(values, parsed & (numbers != 0)))
+    return Numerals(numbers, doubt, None if doubt else convention)
+
+
+def _narrowed(values: pa.Array) -> pa.Array:
+    """Full-width digits as plain ones, unless leading zeros show them to be codes."""
+    wide = matches(values, _FULL_WIDTH)
+    if not wide.any() or matches(values, rf"^\x{{ff10}}{_FULL_WIDTH}+$").any():
+        return values
+    return pc.if_else(from_numpy(wide), pc.utf8_normalize(values, "NFKC"), values)
+
+
+def _settle(
+    values: pa.Array, bare: pa.Array, trained: Convention | None
+) -> tuple[Convention | None, str | None]:
+    """The convention or the doubt, where every value is a number by both conventions."""
+    commas = matches(bare, ",")
+    if not commas.any():
+        return None, _doubt_about_points(values, bare, trained)
+    if matches(bare, r"\.").any():  # 1,200 beside 1.200
+        return None, _either_way(_first(values, commas), "comma")
+    thousands = (commas & matches(values, _POINT_CURRENCY)).any() or _padded_groups(bare, commas).any()
+    if thousands and trained != "decimal comma":
+        return "decimal point", None
+    if not thousands and trained in ("decimal point", "decimal comma"):
+        return None, None
+    return None, _either_way(_first(values, commas), "comma")
 
 
 def _numeral(decimal: str, thousands: str) -> str:
@@ -93,23 +151,28 @@ def _without_signs(values: pa.Array) -> pa.Array:
     for pattern, replacement in (
         (r"\x{2212}", "-"),
         (r"^\((.+)\)$", r"-\1"),
-        (rf"^([-+]?){_CURRENCY}{_SPACE}", r"\1"),
-        (rf"{_SPACE}(?:{_CURRENCY}|%)$", ""),
+        (rf"^([-+]?)(?:{_SYMBOL}|{_CODE} ){_SPACE}", r"\1"),
+        (rf"{_SPACE}(?:{_SYMBOL}|{_CODE}|%)$", ""),
         (r"^([\d.,]+)-$", r"-\1"),
     ):
         values = pc.replace_substring_regex(values, pattern, replacement)
     return values
 
 
-def _doubt_about_points(values: pa.Array, bare: pa.Array) -> str | None:
-    """A point is a decimal mark, but nothing that writes 950 without decimals writes 12.5 as 12.500."""
-    grouped, small = matches(bare, _THOUSANDS_OR_POINT), matches(bare, _SMALL_WHOLE)
-    if not (grouped.any() and (grouped | small).all()):
+def _padded_groups(bare: pa.Array, grouped: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Those of `grouped` that must be thousands: nothing that writes 950 bare writes 12.5 as 12.500."""
+    small = matches(bare, _SMALL_WHOLE)
+    telling = (grouped | small).all() and (small & matches(bare, "[1-9]")).any()
+    return grouped & matches(bare, "0$") & bool(telling)
+
+
+def _doubt_about_points(values: pa.Array, bare: pa.Array, trained: Convention | None) -> str | None:
+    """A point is a decimal mark, unless training or the other values speak against it."""
+    grouped = matches(bare, _THOUSANDS_OR_POINT)
+    if not grouped.any():
         return None
-    padded = grouped & matches(bare, "0$")
-    if padded.any() and (small & matches(bare, "[1-9]")).any():
-        return _either_way(_first(values, padded), "point")
-    return None
+    doubtful = grouped if trained == "decimal comma" else _padded_groups(bare, grouped)
+    return _either_way(_first(values, doubtful), "point") if doubtful.any() else None
 
 
 def _doubt_about_units(values: pa.Array) -> str | None:
@@ -119,7 +182,8 @@ def _doubt_about_units(values: pa.Array) -> str | None:
             f"{_first(values, percent)!r} is a percentage and {_first(values, ~percent)!r} is not; "
             "write them all one way"
         )
-    signs = pc.replace_substring_regex(select(values, matches(values, r"\p{Sc}")), r"\P{Sc}", "").unique()
+    priced = select(values, matches(values, rf"\p{{Sc}}|{_CODE}"))
+    signs = pc.replace_substring_regex(priced, r"[^\p{Sc}\pL]", "").unique()
     if len(signs) > 1:
         return f"the amounts are in {' and '.join(sorted(signs.to_pylist()))}; convert them to one currency"
     return None
