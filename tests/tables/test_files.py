@@ -66,6 +66,7 @@ def test_an_everyday_file_reads_as_the_clean_one(saved, content):
         ("Title\n\n" + CLEAN + "Cy,4,true,5\n", "line 6 has 4 cells where 3"),
         (CLEAN + '"Cy,4,true\nDi,5,true\n', "never closed"),
         ("a   b   c\n1   2   3\n4       6\n7   8   9\n", "line 3 .* write NA"),
+        ('a,b\n1,"x ""q""\n2,y\n', "never closed"),
         ("39,x\n50,y\n", "--no-header"),
         ("1,2\n5,3\n", "--no-header"),
         ("p,x,p\ne,x,s\np,b,p\n", "--no-header"),
@@ -169,6 +170,7 @@ def test_wide_text_without_a_mark_is_an_encoding_problem(saved, encoding):
         (CLEAN + "\nFor internal use\n", "For internal use"),
         (CLEAN + "Exported on Monday,,\n", "Exported on Monday"),
         (CLEAN.replace("paid\n", "paid\n----,---,----\n"), "only dashes"),
+        (CLEAN.replace("paid\n", "paid\n,-,\n"), "only dashes"),
     ],
 )
 def test_what_is_left_out_is_named(saved, content, left_out):
@@ -182,6 +184,11 @@ def test_what_is_left_out_is_named(saved, content, left_out):
 )
 def test_a_real_last_row_is_kept(saved, last):
     assert read_raw(saved(f"{CLEAN}{last}\n")).num_rows == 3
+
+
+def test_one_column_with_bare_commas_is_not_split_in_silence(saved):
+    with pytest.warns(RulesWarning, match="Took 'name' for a title"):
+        read_raw(saved("name\nSmith, A\nJones, B\nLee, C\n"))
 
 
 def test_a_full_row_of_sums_is_left_out(saved):
@@ -226,6 +233,8 @@ def test_rows_swallowed_between_stray_quotes_are_named(saved):
     [
         ("price\n1,5\n2,25\n", {"price": [1.5, 2.25]}),
         ("full name\nAl Bo\nCy Di\n", {"full name": ["Al Bo", "Cy Di"]}),
+        ("sep=,\na\n1\n2\n", {"a": [1, 2]}),
+        ('a,b\n1,x\n2, "y"\n', {"a": [1, 2], "b": ["x", "y"]}),
         ("a b\n1 2\n3 4\n", {"a": [1, 3], "b": [2, 4]}),
         ("a    b\nx    1,200\ny    2,500\nz    950\n", {"a": ["x", "y", "z"], "b": [1200, 2500, 950]}),
         ("land,2000,2010\nx,1,2\n", {"land": ["x"], "2000": [1], "2010": [2]}),

@@ -146,7 +146,8 @@ def split_rows(data: bytes, layout: Layout, rows: slice, line: int) -> pa.Table:
 def _check_quotes(table: pa.Table, body: memoryview, separator: str) -> None:
     """A stray quote swallows the lines up to the next, or to the end, and may still make a whole row."""
     last = (table.num_rows and table.column(table.num_columns - 1)[-1].as_py()) or ""
-    if re.search(r"[\r\n]", last) and bytes(body[-2 * len(last.encode()) - 2 :]).endswith(last.encode()):
+    written = last.replace('"', '""').encode()
+    if re.search(r"[\r\n]", last) and body[-len(written) - 1 :] == b'"' + written:
         raise RulesError(f"the quote before {shown(last)} is never closed. Close or remove it.")
     for position, cells in enumerate(table.columns if table.num_columns > 1 else []):
         if not count_byte(cells, "\n"):

@@ -20,6 +20,8 @@ SEPARATORS = "\t;|,"  # in a tie the first wins: commas inside cells are common,
 HEAD_LINES = 300  # well past any title, and enough for a category to recur
 PHRASE_WORDS = 3  # up to here, words with single spaces between may be one cell, such as 1 May 2024
 
+_QUOTED = re.compile(r'"[^"]*"')
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -48,12 +50,19 @@ class _Row(NamedTuple):
 def find_layout(head: str, header: bool) -> Layout:
     lines = list(islice(io.StringIO(head, newline=""), HEAD_LINES))
     text = "".join(lines)
-    dialect = _find_dialect(text, header)
+    if stated := re.match(rf'"?sep=([{SEPARATORS}:])"?(?=[\r\n])', text):  # Excel's hint
+        text, dialect = text[stated.end() :], Dialect(stated[1])
+    else:
+        dialect = _find_dialect(text, header)
     rows, ends = _split(text, dialect)
     first, names = find_header(rows, header)
+    first = max(first, bool(stated))
+    if header and first == 2 and len(names) == 2 and len(rows[0]) == 1:
+        warn(f"Took {shown(rows[0][0])} for a title. If it names the only column, quote the cells under it.")
     line = ends[first - 1] if first else 0
-    unquoted = re.sub(r'"[^"]*"', '""', "".join(lines[max(line - 1, 0) : line + 1]))
-    dialect = replace(dialect, padded=f"{dialect.separator} " in unquoted)
+    unquoted = _QUOTED.sub('""', "".join(lines[max(line - 1, 0) : line + 1]))
+    padded = f"{dialect.separator} " in unquoted or f'{dialect.separator} "' in _QUOTED.sub('""', text)
+    dialect = replace(dialect, padded=padded)
     return Layout(dialect, names, len("".join(lines[:line]).encode()), line + 1)
 
 

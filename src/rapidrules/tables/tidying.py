@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.tables.buffers import from_numpy, from_strings, matches, select, to_numpy
+from rapidrules.tables.buffers import Arrow, from_numpy, from_strings, matches, select, to_numpy
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import check_names, positional_names
 from rapidrules.tables.messages import SHOWN, and_more, shown, some, warn
@@ -25,7 +25,7 @@ NOTE = re.compile(
     r"|end of |\(?\d+ (rows?|records?)\b|(total )?(rows|records): ",
     re.IGNORECASE,
 )
-_BRACKETED = re.compile(r"\(.*\)|\[.*\]")
+_NO_LABEL = re.compile(r"\(.*\)|\[.*\]|[ymd]{2,4}([-./][ymd]{2,4}){2}", re.IGNORECASE)
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
 
 
@@ -100,7 +100,12 @@ def _numbered(rows: NDArray[np.intp]) -> str:
 
 
 def _without_underline(table: pa.Table) -> pa.Table:
-    if table.num_rows < 2 or not all(re.fullmatch(r":?[-=]{3,}:?", cell) for cell in _row(table, 0)):
+    """A first row of dashes is a line or stands for no units, unless other rows use them for missing."""
+    if table.num_rows < 2 or table.num_columns < 2:
+        return table
+    if not all(re.fullmatch(r"(:?[-=]+:?)?", cell) for cell in _row(table, 0)):
+        return table
+    if any(cells[0].as_py() and _recurs(cells) for cells in table.columns):
         return table
     warn("Left out the row under the header: it is only dashes.")
     return table.slice(1)
@@ -116,17 +121,21 @@ def _without_units(table: pa.Table) -> pa.Table:
         if not len(top.values) or placeholders(top).all():
             continue
         word = top.values[0].as_py()
-        if _number_share(top) or to_numpy(pc.equal(cells, cells[0]), False).sum() > 1:
+        if _number_share(top) or _recurs(cells):
             return table
         if _number_share(clean(distinct(cells.slice(1, UNITS_SAMPLE_ROWS)))) == 1:
             units.append(word)
         else:
-            n_labels += not _BRACKETED.fullmatch(word)
+            n_labels += not _NO_LABEL.fullmatch(word)
     # Beside a name, one word among numbers is as likely a real row's "unknown".
     if len(units) < (2 if n_labels or table.num_columns == 1 else 1):
         return table
     warn(f"Left out the row under the header: it has {some(units)} over numbers, so it was taken for units.")
     return table.slice(1)
+
+
+def _recurs(cells: Arrow) -> bool:
+    return bool(to_numpy(pc.equal(cells, cells[0]), False).sum() > 1)
 
 
 def _number_share(found: Distinct) -> float:
