@@ -52,3 +52,15 @@ def test_tables_past_a_limit_are_refused(monkeypatch):
     monkeypatch.setattr(training, "MAX_DISTINCT", 99)
     with pytest.raises(RulesError, match="100 categories, and the limit is 99"):
         training_table(pa.table({"c": [f"c{n % 100}" for n in range(400)]}), Y)
+
+
+def test_an_accent_matches_however_it_is_encoded():
+    rules = DecisionSetClassifier().fit(
+        {"caf\xe9": np.where(NOISE > 0, "th\xe9", "eau"), "b": Y}, Y & (NOISE > 0)
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert rules.predict({"cafe\u0301": ["the\u0301", "eau"], "b": [True, True]}).tolist() == [
+            True,
+            False,
+        ]

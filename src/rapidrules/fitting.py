@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
+from rapidrules.coverage.column_order import in_own_order
 from rapidrules.coverage.compiled import on_compile
 from rapidrules.coverage.rows import Rows, collect_rows
 from rapidrules.errors import RulesError
@@ -103,7 +104,7 @@ def _start(table: TrainingTable, settings: Settings, run: Run) -> Iterator[_Fit]
     seed = secrets.randbits(32) if settings.random_state is None else int(settings.random_state)
     with on_compile(lambda: run.progress("Compiling the kernels, which only the first fit does", 0, 0)):
         run.progress("Counting the distinct rows", 0, 0)
-        rows = collect_rows(table, seed, run, knowledge_of(settings, table))
+        rows = collect_rows(in_own_order(table, run), seed, run, knowledge_of(settings, table))
         pos_label = positive_class(getattr(settings, "pos_label", None), table.classes, rows.class_counts)
         if pos_label is not None:
             rows = replace(rows, positive=table.classes.index(pos_label))

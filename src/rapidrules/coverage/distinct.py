@@ -1,18 +1,16 @@
 """Merge equal rows, and put them in an order that depends on their values and the seed alone."""
 
 from dataclasses import dataclass
-from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel, read_only, subkernel
+from rapidrules.coverage.compiled import kernel, read_only
+from rapidrules.coverage.hashing import Hashes, bits_of, hash_texts, mix
 from rapidrules.rules.table import Categories, TrainingTable
 from rapidrules.run import Run
 
 CHUNK_ROWS = 1 << 16  # a chunk's hashes stay in cache while each column is mixed in
-
-Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ def find_distinct_rows(table: TrainingTable, seed: int, run: Run) -> DistinctRow
     hashes = _hash_rows(table, seed, run)
     labels = read_only(table.labels)
     keys = hashes.copy()
-    _mix_codes(keys, labels, _hash_texts(tuple(map(str, range(len(table.classes))))))
+    _mix_codes(keys, labels, hash_texts(tuple(map(str, range(len(table.classes))))))
     if table.amounts is not None:
         _mix_numbers(keys, read_only(np.ascontiguousarray(table.amounts)))
     if table.groups is not None:
@@ -70,9 +68,9 @@ def number_distinct(keys: Hashes) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
 
 
 def _hash_rows(table: TrainingTable, seed: int, run: Run) -> Hashes:
-    hashes = np.full(len(table.labels), _hash_texts((str(seed),))[0])
+    hashes = np.full(len(table.labels), hash_texts((str(seed),))[0])
     by_code = {
-        n: _hash_texts(cells.values) for n, cells in table.cells.items() if isinstance(cells, Categories)
+        n: hash_texts(cells.values) for n, cells in table.cells.items() if isinstance(cells, Categories)
     }
 
     def hash_chunk(start: int) -> None:
@@ -87,31 +85,16 @@ def _hash_rows(table: TrainingTable, seed: int, run: Run) -> Hashes:
     return hashes
 
 
-def _hash_texts(texts: tuple[str, ...]) -> Hashes:
-    """One hash for each text, then one for missing."""
-    digests = (blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in texts)
-    return np.frombuffer(b"".join(digests) + bytes(8), "<u8")
-
-
-@subkernel
-def _mix(word: np.uint64) -> np.uint64:
-    word = (word ^ word >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-    word = (word ^ word >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return word ^ word >> np.uint64(32)
-
-
 @kernel
 def _mix_codes(hashes: Hashes, codes: NDArray[np.int32], by_code: Hashes) -> None:
     for row in range(len(hashes)):
-        hashes[row] = _mix(hashes[row] ^ by_code[codes[row]])
+        hashes[row] = mix(hashes[row] ^ by_code[codes[row]])
 
 
 @kernel
 def _mix_numbers(hashes: Hashes, values: NDArray[np.float64]) -> None:
     for row in range(len(hashes)):
-        value = values[row] + 0.0  # -0.0 equals 0.0
-        bits = np.float64(value).view(np.uint64) if value == value else np.uint64(1)
-        hashes[row] = _mix(hashes[row] + bits + np.uint64(1))
+        hashes[row] = mix(hashes[row] + bits_of(values[row]) + np.uint64(1))
 
 
 @kernel

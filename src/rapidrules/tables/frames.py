@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -69,9 +70,11 @@ class Frame:
         return {name: position for position, name in enumerate(self.names)}
 
     def position(self, name: str, purpose: str) -> int:
-        if name not in self.positions:
-            raise no_such_column(name, self.names, purpose)
-        return self.positions[name]
+        """An accent may be encoded either way."""
+        for spelling in (name, normalize("NFC", name), normalize("NFD", name)):
+            if spelling in self.positions:
+                return self.positions[spelling]
+        raise no_such_column(name, self.names, purpose)
 
     def vector(self, given: Any, role: str) -> Raw:
         """One value for each row, from a column's name or from anything like an array."""

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Cells, Column, Kind, Label, Table
 from rapidrules.run import map_in_threads
-from rapidrules.tables.buffers import from_strings, is_text
+from rapidrules.tables.buffers import from_strings, is_text, to_numpy
 from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Frame, Raw, as_frame, positional_names, rows_of
@@ -147,11 +149,23 @@ def _whole(value: Label) -> Label:
 def _as_categories(raw: Raw, column: Column) -> Distinct:
     found = distinct(raw)
     if is_text(found.values):
-        return clean(found)
+        return _with_known_accents(clean(found), column)
     # Another reader may have turned the code 007 into the number 7.
     known = by_spelling({*column.known, *(column.rare or ())})
     names = [known.get(value, str(_whole(value))) for value in found.values.to_pylist()]
     return found.renamed(from_strings(names))
+
+
+def _with_known_accents(found: Distinct, column: Column) -> Distinct:
+    """macOS may write an accent as a character of its own."""
+    if to_numpy(pc.string_is_ascii(found.values)).all():
+        return found
+    seen = {str(value) for value in (*column.known, *(column.rare or ()))}
+    known = {normalize("NFC", value): value for value in sorted(seen)}
+    values = found.values.to_pylist()
+    return found.renamed(
+        from_strings([v if v in seen else known.get(normalize("NFC", v), v) for v in values])
+    )
 
 
 def _report_unseen(found: Distinct, values: Sequence[Label], column: Column) -> list[str]:

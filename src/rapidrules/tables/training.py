@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -46,8 +47,11 @@ def training_table(
 ) -> TrainingTable:
     """`y`, `sample_weight` and `groups` each hold a value for every row, or name a column of `X`."""
     frame = as_frame(X)
-    reserved = {given for given in (y, sample_weight, groups) if isinstance(given, str)}
-    features = [position for position, name in enumerate(frame.names) if name not in reserved]
+    roles = {"the target": y, "sample_weight": sample_weight, "groups": groups}
+    reserved = {
+        frame.position(name, f"to use as {role}") for role, name in roles.items() if isinstance(name, str)
+    }
+    features = [position for position in range(len(frame.names)) if position not in reserved]
     _check_shape(frame.n_rows, len(features))
     coded, ignored = (
         _chosen(frame, categorical, "to treat as categorical"),
@@ -161,7 +165,7 @@ def _case_twins(values: Sequence[object], subject: str) -> list[str]:
     spellings: dict[str, list[str]] = {}
     for value in values:
         if isinstance(value, str):
-            spellings.setdefault(value.casefold(), []).append(value)
+            spellings.setdefault(normalize("NFC", value).casefold(), []).append(value)
     twins = sorted(sorted(same) for same in spellings.values() if len(same) > 1)
     if not twins:
         return []

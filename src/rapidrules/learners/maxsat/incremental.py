@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,7 @@ BATCH_BUDGET = 300_000  # propagations
 JOINT_BUDGET = 2_000_000
 EXACT_BUDGET = 300_000_000  # about a minute
 MAX_EXACT_CELLS = 200_000_000  # rows times literals times clauses, for one formula in memory
+MAX_BATCH_LITERALS = 4000  # encoding compares each two, and among more, chance fits any batch
 PATIENCE = (10, 3)  # batches without gain that end a clause's turn, in the first pass and in the second
 
 
@@ -59,12 +61,33 @@ class Learning:
         formula = self._jointly() if exact or self.settings.joint else self._clause_by_clause()
         if exact or not self.settings.polish:
             return formula
+        formula = self._polished(formula)
+        # Two rules may each mend the other's flaw, where one could do without it. Moved last, the dropped
+        # rule's place stays empty until the others have adapted.
+        others = [
+            (*formula[:at], *formula[at + 1 :], UNUSED) for at, term in enumerate(formula) if term != UNUSED
+        ]
+        return min(formula, self._polished(min(others, key=self.loss)), key=self.loss) if others else formula
+
+    def _polished(self, formula: Formula) -> Formula:
         prices = np.full(len(self.literals), self.literal_price)
         prices[NEVER] = 0
         return climb(self.ground, formula, [prices] * len(formula), self.settings.max_length, self.run)
 
     def loss(self, formula: Formula) -> float:
         return wrong_worth(self.ground, formula) + self.literal_price * n_literals(formula)
+
+    @cached_property
+    def offered(self) -> NDArray[np.intp]:
+        """The literals that batches choose from: of too many, those that alone best tell the class apart."""
+        if self.settings.batch_size is None or len(self.literals) <= MAX_BATCH_LITERALS:
+            return np.arange(len(self.literals))
+        everyone = self.ground.everyone
+        (all_own,), (all_other,) = self.ground.weigh(everyone[None], everyone)
+        own, other = self.ground.weigh(self.ground.passing, everyone)
+        merits = own * all_other - other * all_own
+        merits[NEVER] = np.inf
+        return np.sort(np.argsort(-merits, kind="stable")[:MAX_BATCH_LITERALS])
 
     def _jointly(self) -> Formula:
         size = self.settings.batch_size
@@ -112,13 +135,22 @@ class Learning:
             yield places[(first + batch) % n_batches :: n_batches], n_batches
 
     def _solve(self, places: NDArray[np.intp], n_batches: int, previous: Formula, budget: int) -> Formula:
-        if len(places) * len(self.literals) * len(previous) > MAX_EXACT_CELLS:
+        among_offered = tuple(frozenset(self.offered.searchsorted(list(term)).tolist()) for term in previous)
+        formula = self._solve_offered(places, n_batches, among_offered, budget)
+        return tuple(frozenset(self.offered[list(term)].tolist()) for term in formula)
+
+    def _solve_offered(
+        self, places: NDArray[np.intp], n_batches: int, previous: Formula, budget: int
+    ) -> Formula:
+        """Here literals are numbered by their place in `offered`."""
+        if len(places) * len(self.offered) * len(previous) > MAX_EXACT_CELLS:
             raise RulesError(
-                f"{len(places):,} rows and {len(self.literals) - 1:,} literals are too many "
+                f"{len(places):,} rows and {len(self.offered) - 1:,} literals are too many "
                 "for one MaxSAT problem: give a smaller batch_size"
             )
         rows, max_length = self.ground.runs.rows, self.settings.max_length
-        passing = self.ground.passing.view(np.uint8)[:, places >> 3] >> (places & 7).astype(np.uint8) & 1
+        passing = self.ground.passing.view(np.uint8)[np.ix_(self.offered, places >> 3)]
+        passing = passing >> (places & 7).astype(np.uint8) & 1
         worths = self.settings.error_weight * rows.counts[places]
         if n_batches > 1:
             # A part of the table weighs as many rows as it has. RC2 is far quicker with few distinct weights.
@@ -150,7 +182,7 @@ class Learning:
     def _write(self, encoding: Encoding, folder: Path) -> None:
         path = folder / f"{self.name.replace(' ', '-')}-{self.n_batches}.wcnf"
         features = self.ground.runs.rows.features
-        tests = [self.literals[literal] for literal in encoding.literals[1:]]
+        tests = [self.literals[literal] for literal in self.offered[encoding.literals[1:]]]
         meanings = ["false", *(condition_text(to_condition(test, features[test.feature])) for test in tests)]
         comments = [
             f"c variable {variable}: rule {number} has {meaning}"

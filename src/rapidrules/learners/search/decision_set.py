@@ -109,7 +109,7 @@ class _Fit:
             return Draft.of_kept(plan.rows, self._policy())
         plan.run.progress("Fitting the chosen size to all rows", 0, 0)
         if self.goal:
-            final = self._reach_goal(self.goal, chosen)
+            chosen, final = self._reach_goal_from(self.goal, points, chosen)
         else:
             snapshot = plan.fit_all_rows(self.loss, chosen)
             final = self._to_draft(snapshot)
@@ -137,6 +137,19 @@ class _Fit:
         if self.goal is None:
             return self._to_draft(snapshot)
         return self._trimmed(self._allowing_for_luck(self.goal, point), snapshot.conjunctions(), finely=False)
+
+    def _reach_goal_from(self, goal: Goal, points: list[Point], chosen: Point) -> tuple[Point, Draft]:
+        """Many conditions need a wide allowance for luck. If that costs too many hits, try fewer."""
+        rows, tried = self.plan.rows, [(chosen, self._reach_goal(goal, chosen))]
+
+        def recall(pair: tuple[Point, Draft]) -> float:
+            hits = Trimmer(rows, goal, self.plan.limits).alerts(list(pair[1].conjunctions)).hits
+            return hits / rows.class_counts[rows.positive]
+
+        smaller = choose([point for point in points if point.size < chosen.size], self.plan.effort.price)
+        if isinstance(goal, RecallAtPrecision) and smaller and recall(tried[0]) < smaller.share:
+            tried.append((smaller, self._reach_goal(goal, smaller)))
+        return max(tried, key=recall)
 
     def _reach_goal(self, goal: Goal, point: Point) -> Draft:
         """Loosen the rules until they pass the limit, and trim them back to it."""
