@@ -16,6 +16,7 @@ from pysat.formula import WCNF
 from rapidrules.learners.maxsat.problem import NEVER, Batch, Formula
 
 WEIGHT_STEPS = 100  # to a literal, when the rows' worths are not whole
+MAX_RIVALS = 8000  # comparing each two of this many literals takes 256 MB
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ def _useful_literals(batch: Batch, known_cost: float) -> NDArray[np.intp]:
     if len(batch.previous) == 1:
         hopeful &= 1 + ~batch.passing @ (batch.worths * batch.own) <= known_cost + 1e-9
     rivals = np.flatnonzero(hopeful & ~kept)
+    if len(rivals) > MAX_RIVALS:
+        return np.flatnonzero(hopeful | kept)
     # One literal serves for another if it is right, alone, on every row where the other is.
     right = (batch.passing[rivals] == batch.own).astype(np.float32)
     serves = (1 - right) @ right.T == 0

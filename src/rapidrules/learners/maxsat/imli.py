@@ -12,7 +12,7 @@ from rapidrules.coverage.rows import Rows
 from rapidrules.coverage.runs import Runs, lay_out
 from rapidrules.errors import RulesError
 from rapidrules.learners.draft import Draft
-from rapidrules.learners.maxsat.incremental import Learning, used_terms
+from rapidrules.learners.maxsat.incremental import MAX_BATCH_LITERALS, Learning, used_terms
 from rapidrules.learners.maxsat.literals import AllRows, list_literals
 from rapidrules.learners.maxsat.problem import Formula, left_by, n_literals, wrong_worth
 from rapidrules.rules.settling import Policy
@@ -82,6 +82,11 @@ class IMLI:
         notes = ["The solver ran out of budget, so this is a greedy answer."] * bool(
             status.n_greedy and self._exact
         )
+        if any(len(learning.offered) < len(learning.literals) for learning, _ in answers):
+            notes.append(
+                f"Too many conditions are possible, so the solver saw only the {MAX_BATCH_LITERALS:,} "
+                "that are best alone. Ignore some columns to give it them all."
+            )
         return Draft(
             tuple(r[0] for r in rules), tuple(r[1] for r in rules), policy, tuple(notes), {"status_": status}
         )

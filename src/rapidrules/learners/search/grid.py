@@ -13,6 +13,9 @@ from rapidrules.coverage.rows import Rows
 N_QUANTILES = 32  # a scan only has to get near: thresholds slide to the fine bins afterwards
 TAILS = 0.5 ** np.arange(6, 13)  # rare events live in the top or bottom fraction of a percent
 SHARES = np.sort(np.concatenate([np.arange(1, N_QUANTILES) / N_QUANTILES, TAILS, 1 - TAILS]))
+# A squared error makes a near miss in a tail so costly that chance conditions would be added to mend it.
+FINE_TAILS = 0.5 ** np.arange(6, 10, 0.25)
+NUMBER_SHARES = np.unique(np.concatenate([SHARES, FINE_TAILS, 1 - FINE_TAILS]))
 N_LEVELS = 24
 PRICE_PER_BIT = 0.05  # of a listed value, in conditions: among many values, some look good by chance
 
@@ -60,12 +63,12 @@ class Layout:
 
     def __init__(self, rows: Rows, sides: NDArray[np.int64]) -> None:
         last_bins, slot_of_bin, commonest, n_named = [], [], [], []
-        firsts = [0]
+        firsts, shares = [0], SHARES if rows.amounts is None else NUMBER_SHARES
         for feature, tally in zip(rows.searched, rows.bin_counts(), strict=False):
             if isinstance(feature, CategoryFeature):
                 edges = np.arange(feature.n_bins + 1)
             else:
-                cuts = quantile_cuts(tally[: feature.top_bin + 1], SHARES, N_QUANTILES)
+                cuts = quantile_cuts(tally[: feature.top_bin + 1], shares, N_QUANTILES)
                 edges = np.append(cuts, np.arange(feature.top_bin, feature.n_bins + 1))
             slots = edges.searchsorted(np.arange(len(tally)))
             last_bins.append(edges)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import BinTest
+from rapidrules.coverage.covers import members
+from rapidrules.coverage.distinct import number_distinct
 from rapidrules.coverage.runs import Runs
-from rapidrules.errors import RulesError
 from rapidrules.learners.submodular.count_tree import TreePair, covered_only_by, find_tops, refer, supports_in
 from rapidrules.learners.submodular.fp_tree import (
     Counts,
@@ -23,24 +24,30 @@ from rapidrules.learners.submodular.mining import Candidates, can_join, gather, 
 from rapidrules.run import Run
 
 MAX_CELLS = 50_000_000  # distinct rows times items: a tree may need a node of 32 bytes for half of these
+MAX_ITEMS = 2000  # paths are about half this long, and each move walks one for every row
 MAX_GLOBAL_ITEMSETS = 20_000
 
 
 class Database:
-    """The rows as transactions of items."""
+    """The rows as transactions of items. Rows of one class that hold the same items are merged."""
 
     def __init__(self, runs: Runs, items: list[BinTest]) -> None:
-        if len(runs.rows) * len(items) > MAX_CELLS:
-            raise RulesError(
-                f"{len(items):,} items on this many distinct rows are too many for FP-trees: "
-                "use engine 'bitset'"
-            )
         self.runs, self.items = runs, items
-        covers = runs.covers([(item,) for item in items])
+        self._covers = runs.covers([(item,) for item in items])
+        salts = np.random.default_rng(0).integers(2**64, size=len(items) + runs.rows.n_classes, dtype="u8")
+        keys = salts[len(items) + runs.rows.labels]
+        for cover, salt in zip(self._covers, salts, strict=False):
+            keys[members(cover)] ^= salt
         real = np.flatnonzero(runs.rows.counts)
-        self.transactions = np.unpackbits(covers.view(np.uint8), axis=1, bitorder="little").view(bool).T[real]
-        self.labels = runs.rows.labels[real]
-        self.counts = np.rint(runs.rows.counts[real] / runs.unit).astype(np.int64)
+        numbers, firsts = number_distinct(keys[real])
+        self._sources = real[firsts]
+        self.labels = runs.rows.labels[self._sources]
+        self.counts = np.bincount(numbers, np.rint(runs.rows.counts[real] / runs.unit)).astype(np.int64)
+
+    @cached_property
+    def transactions(self) -> Transactions:
+        held = self._covers.view(np.uint8)[:, self._sources >> 3] >> (self._sources & 7).astype(np.uint8) & 1
+        return np.ascontiguousarray(held.view(bool).T)
 
     def of_class(self, label: int) -> tuple[Transactions, Counts]:
         own = self.labels == label
@@ -75,6 +82,13 @@ class Database:
         if overlap_support is None:
             return math.ceil(min(self.floors(min_support).values()) / 2)
         return least_frequent(overlap_support, self.counts.sum())
+
+
+def fits_trees(runs: Runs, items: list[BinTest]) -> bool:
+    most_rows = MAX_CELLS / max(1, len(items))
+    return len(items) <= MAX_ITEMS and (
+        len(runs.rows) <= most_rows or len(Database(runs, items).counts) <= most_rows
+    )
 
 
 class FPTreeEngine:

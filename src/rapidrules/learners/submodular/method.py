@@ -62,6 +62,10 @@ class Method(ABC, Generic[SettingsType]):
         return replace(self._draft(problem, rules), notes=tuple(notes), attributes=attributes)
 
     def _choose_weights(self, rows: Rows) -> tuple[Terms, list[str]]:
+        if rows.class_counts.max() <= rows.grain:
+            return _priced_out(FIRST_GUESS, rows), [
+                "With one row to a class, no rule can be told from chance."
+            ]
         self.run.progress("Mining the candidates", 0, 0)
         folds = []
         for training, held in rows.folds(N_FOLDS, self.seed):
@@ -84,8 +88,7 @@ class Method(ABC, Generic[SettingsType]):
         shares = self.tune(lambda shares: trial(shares, Fold.score))
         if self.run.cut_short or trial(shares, Fold.auc) > chance_auc(folds):
             return in_rows(shares, rows), []
-        priced_out = in_rows(shares._replace(few_rules=2.0), rows)  # more than any rule can earn
-        return priced_out, ["No set of rules did better than chance on the validation rows."]
+        return _priced_out(shares, rows), ["No set of rules did better than chance on the validation rows."]
 
     def _draft(self, problem: Problem, rules: list[int]) -> Draft:
         return Draft(
@@ -93,3 +96,7 @@ class Method(ABC, Generic[SettingsType]):
             tuple(problem.candidates.labels[rules].tolist()),
             Policy(self.settings.tie_break, self.settings.default, whole_cover=True),
         )
+
+
+def _priced_out(shares: Terms, rows: Rows) -> Terms:
+    return in_rows(shares._replace(few_rules=2.0), rows)  # more than any rule can earn

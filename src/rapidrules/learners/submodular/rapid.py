@@ -1,12 +1,15 @@
 """RAPID: Dhamnani, Singal, Sinha, Tharun and Dash, "Rapid and Precise Interpretable Decision Sets"."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rapidrules.coverage.items import list_items
 from rapidrules.coverage.rows import Rows
 from rapidrules.coverage.runs import lay_out
+from rapidrules.learners.draft import Draft
 from rapidrules.learners.submodular.bitset_engine import BitsetEngine
-from rapidrules.learners.submodular.fp_engine import Database, FPTreeEngine
+from rapidrules.learners.submodular.fp_engine import Database, FPTreeEngine, fits_trees
 from rapidrules.learners.submodular.maximisers import double_greedy, polish
 from rapidrules.learners.submodular.method import Method
 from rapidrules.learners.submodular.mining import CUT_SHARES, candidate_budget, mine_by_class
@@ -16,6 +19,13 @@ from rapidrules.settings import RAPIDSettings
 
 
 class RAPID(Method[RAPIDSettings]):
+    def learn(self, rows: Rows) -> Draft:
+        if self.settings.engine == "bitset" or fits_trees(lay_out(rows), list_items(rows, CUT_SHARES)):
+            return super().learn(rows)
+        draft = RAPID(replace(self.settings, engine="bitset"), self.seed, self.run).learn(rows)
+        note = "The table is too large for FP-trees, so engine 'bitset' counted it, with exact overlaps."
+        return replace(draft, notes=(note, *draft.notes))
+
     def pose(self, rows: Rows) -> Problem:
         runs, items, settings = lay_out(rows), list_items(rows, CUT_SHARES), self.settings
         limits = settings.min_support, settings.max_length, candidate_budget(runs)
