@@ -19,23 +19,19 @@ ESTIMATORS = [
     ("IDSClassifier", {"n_trials": 5, "min_support": 0.03}),
     ("IMLIClassifier", {}),
 ]
-MINERS = ("RAPIDClassifier", "IDSClassifier")
 
 
-def _name(entry):
+def pytest_addoption(parser):
+    parser.addoption("--all-frames", action="store_true", help="run tests/cases on every kind of frame")
+
+
+def estimator_id(entry):
     return entry[0] + "-fp_tree" * ("engine" in entry[1])
 
 
-@pytest.fixture(params=ESTIMATORS, ids=_name)
+@pytest.fixture(params=ESTIMATORS, ids=estimator_id)
 def estimator(request):
-    """Each estimator in turn, unfitted, with settings that keep it quick."""
-    name, settings = request.param
-    return getattr(rapidrules, name)(**settings)
-
-
-@pytest.fixture(params=[entry for entry in ESTIMATORS if entry[0] in MINERS], ids=_name)
-def miner(request):
-    """Likewise, each estimator that mines frequent itemsets."""
+    """Each classifier in turn, unfitted, with settings that keep it quick."""
     name, settings = request.param
     return getattr(rapidrules, name)(**settings)
 

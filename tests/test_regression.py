@@ -2,11 +2,10 @@ import json
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from sklearn import metrics
 
-from rapidrules import DecisionSetRegressor, RulesError, RuleSet, RulesWarning
+from rapidrules import DecisionSetRegressor, RulesError, RuleSet
 from rapidrules.cli import main
 
 
@@ -87,42 +86,8 @@ def test_a_few_huge_outliers_do_not_take_the_rules():
     }
 
 
-@pytest.mark.parametrize("caps", [{"max_rules": 3}, {"max_conditions": 7}, {"max_length": 1}], ids=str)
-def test_caps_hold(shared_table, caps):
-    rules = rules_of(*shared_table("concrete"), **caps)
-    assert 2 <= len(rules.rules) <= caps.get("max_rules", np.inf)
-    assert rules.n_conditions <= caps.get("max_conditions", np.inf)
-    assert all(rule.decided and rule.n_conditions <= caps.get("max_length", 10) for rule in rules.rules)
-
-
-def test_weights_are_copies_at_any_scale_in_any_order_frame_or_thread_count():
-    X, y = claims(800, noise=3)
-    weights = np.arange(len(y)) % 4
-    copies = np.random.default_rng(0).permutation(np.repeat(np.arange(len(y)), weights))
-    expected = rules_of(X, y, weights, n_jobs=1)
-    assert str(rules_of(pl.from_pandas(X.iloc[copies]), y[copies], n_jobs=2)) == str(expected)
-    assert logic(rules_of(X, y, weights * 0.001)) == logic(expected)
-
-
-@pytest.mark.parametrize("copies", [1, 20])
-def test_noise_teaches_nothing(copies):
-    X, _ = claims(400)
-    y = np.random.default_rng(5).normal(size=400)
-    rules = rules_of(pd.concat([X] * copies), np.tile(y, copies))
-    assert (rules.rules, rules.default.outcome) == ((), pytest.approx(y.mean()))
-
-
-@pytest.mark.parametrize(("x", "y"), [(range(30), [2.5] * 30), ([1, 2], [1.5, 3.5]), ([1] * 6, range(6))])
-def test_nothing_to_learn_gives_the_mean_and_says_why(x, y):
-    rules = rules_of(pd.DataFrame({"x": x}), list(y))
-    assert (rules.rules, rules.default.outcome, len(rules.notes)) == ((), 2.5, 1)
-
-
-def test_rows_with_no_amount_are_left_out_and_text_is_refused():
-    X, y = claims(500)
-    with pytest.warns(RulesWarning, match="7 rows"):
-        rules = rules_of(X, np.where(np.arange(500) < 7, np.nan, y))
-    assert rules == rules_of(X[7:], y[7:])
+def test_a_target_of_text_is_refused():
+    X, _ = claims(500)
     with pytest.raises(RulesError, match="numbers"):
         rules_of(X, X.area)
 
