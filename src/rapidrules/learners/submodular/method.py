@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
 from rapidrules.learners.submodular.objective import Problem, Terms
-from rapidrules.learners.submodular.tuning import FIRST_GUESS, Fold, Score, chance_auc, in_rows
+from rapidrules.learners.submodular.tuning import CHANCE_ERRORS, FIRST_GUESS, Fold, Score, chance_auc, in_rows
 from rapidrules.rules.settling import Policy
 from rapidrules.run import Run
 from rapidrules.settings import SubmodularSettings
@@ -18,6 +18,7 @@ N_FOLDS = 3
 # Past either of these, tuning uses only the first fold: the others would add more time than certainty.
 MANY_CANDIDATES = 500
 MANY_ROWS = 10_000
+MANY_COLUMNS = 1000  # among more, extreme weights find a lucky condition for any rule
 HOPELESS_AUC = 0.9  # if noise can reach this on the validation rows, they are too few to tune on
 
 SettingsType = TypeVar("SettingsType", bound=SubmodularSettings)
@@ -86,6 +87,10 @@ class Method(ABC, Generic[SettingsType]):
             return fmean(map(measure, folds, drafts))
 
         shares = self.tune(lambda shares: trial(shares, Fold.score))
+        if len(rows.features) > MANY_COLUMNS and not self.run.cut_short:
+            standard_error = (chance_auc(folds) - 0.5) / CHANCE_ERRORS
+            if trial(shares, Fold.score) < trial(FIRST_GUESS, Fold.score) + standard_error:
+                shares = FIRST_GUESS
         if self.run.cut_short or trial(shares, Fold.auc) > chance_auc(folds):
             return in_rows(shares, rows), []
         return _priced_out(shares, rows), ["No set of rules did better than chance on the validation rows."]
