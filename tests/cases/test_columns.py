@@ -117,7 +117,6 @@ def test_columns_named_like_the_output_are_never_overwritten(setup, tmp_path, ca
         assert scored.prediction_2.tolist() == y.tolist()
 
 
-@pytest.mark.only(frames=[kind for kind in FRAMES if kind != "category"])  # those the user has declared
 def test_an_identifier_is_left_out_with_a_warning(setup):
     X, y = setup.customers()
     with pytest.warns(RulesWarning, match="'(account|x3)' as an identifier"):

@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from rapidrules.coverage.cuts import MAX_CUTS
 from rapidrules.coverage.distinct import number_distinct
-from rapidrules.coverage.features import MAX_CUTS
 from rapidrules.coverage.runs import lay_out
 from rapidrules.coverage.weights import to_counts
 from rapidrules.run import Run

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import kernel, lowest_bit, read_only
+from rapidrules.coverage.cuts import MAX_CUTS, choose_cuts, sorted_sample
 from rapidrules.rules.table import RANGED, Categories, Cells, Column, Value
 
-MAX_CUTS = 1023  # fine enough to place a threshold; learners search a coarser subset
-MAX_SORTED = 1 << 18  # rows from which the cuts are taken
 MAX_CATEGORIES = 30_000  # past this many, the rarest share one bin that no condition names
 
 Bins = NDArray[np.uint16]
@@ -102,44 +101,16 @@ def _bin_categories(
 
 
 def _bin_numbers(column: Column, values: NDArray[np.float64], bins: Bins) -> NumberFeature:
-    ordered = np.sort(values[:: 1 + len(values) // MAX_SORTED])
-    cuts = _choose_cuts(ordered[: np.searchsorted(ordered, np.nan)])
+    ordered = sorted_sample(values)
+    cuts = choose_cuts(ordered)
     padded = np.full(1 << len(cuts).bit_length(), np.inf)
     padded[: len(cuts)] = cuts
     values = read_only(values)
     n_missing = _assign_bins(values, padded, len(cuts) + 1, bins)
     with np.errstate(over="ignore"):
-        precision = np.float32 if (cuts.astype(np.float32) == cuts).all() else np.float64
+        some = ordered[:: 1 + len(ordered) // MAX_CUTS] if len(cuts) > MAX_CUTS // 4 else cuts
+        precision = np.float32 if (some.astype(np.float32) == some).all() else np.float64
     return NumberFeature(column, len(cuts) + 1, n_missing > 0, values, bins, precision)
-
-
-def _choose_cuts(ordered: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Every value but the greatest if they are few. Else quantiles of rows and of values, and the tails."""
-    distinct = ordered[:-1][ordered[:-1] != ordered[1:]]
-    if len(distinct) <= MAX_CUTS:
-        return distinct
-    tail = 1 << np.arange((len(ordered) // MAX_CUTS).bit_length() + 1)
-    steps = np.arange(1, (MAX_CUTS - 2 * len(tail)) // 2 + 1)
-    by_row = ordered[np.concatenate([steps * len(ordered) // (len(steps) + 1), tail - 1, -tail - 1])]
-    cuts = np.unique(np.concatenate([by_row, distinct[steps * len(distinct) // (len(steps) + 1)]]))
-    return cuts[cuts < ordered[-1]]
-
-
-def quantile_cuts(
-    tally: NDArray[np.float64], shares: NDArray[np.float64], at_least: int = 0
-) -> NDArray[np.intp]:
-    """The bins after which to cut, to leave about these `shares` of `tally` below.
-
-    Ties, as in a column that is mostly zero, give fewer cuts. Any short of `at_least` are spread over
-    the distinct values.
-    """
-    filled = np.flatnonzero(tally)
-    if len(filled) <= len(shares) + 1:
-        return filled[:-1]
-    below = np.cumsum(tally[filled])
-    places = np.unique(np.minimum(np.searchsorted(below, shares * below[-1] * (1 - 1e-12)), len(filled) - 2))
-    spare = at_least - len(places)
-    return filled[np.union1d(places, np.arange(1, spare + 1) * (len(filled) - 1) // max(1, spare + 1))]
 
 
 @kernel

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import BinTest
-from rapidrules.coverage.features import CategoryFeature, quantile_cuts
+from rapidrules.coverage.cuts import quantile_cuts
+from rapidrules.coverage.features import CategoryFeature
 from rapidrules.coverage.rows import Rows
 
 MAX_COLUMN_ITEMS = 256  # each item costs a bitset

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.features import quantile_cuts
+from rapidrules.coverage.cuts import quantile_cuts
 from rapidrules.rules.amounts import mean_and_spread
 
 TAILS = np.array([0.02, 0.007, 0.002])

@@ -126,7 +126,7 @@ def _read_feature(column: Raw, name: str, categorical: bool, history: History, o
     reading = infer(column, name, categorical=categorical, order=order)
     cells, notes = reading.cells, [reading.note] if reading.note else []
     if isinstance(cells, Categories):
-        if is_text(column) and not categorical and (cause := _why_not_categories(cells)):
+        if not categorical and (cause := _why_not_categories(cells)):
             return _Feature(
                 Column(name, None), note=" ".join([*notes, f"Left out column {name!r} as {cause}."])
             )

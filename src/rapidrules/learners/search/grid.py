@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import kernel
 from rapidrules.coverage.covers import Words
-from rapidrules.coverage.features import Bins, CategoryFeature, NumberFeature, quantile_cuts
+from rapidrules.coverage.cuts import quantile_cuts
+from rapidrules.coverage.features import Bins, CategoryFeature, NumberFeature
 from rapidrules.coverage.rows import Rows
 
 N_QUANTILES = 32  # a scan only has to get near: thresholds slide to the fine bins afterwards

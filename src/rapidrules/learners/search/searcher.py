@@ -7,7 +7,7 @@ import numpy as np
 
 from rapidrules.coverage.bin_tests import HIGH, LOW, MISSING_BIN, N_LISTED, PACKED_WIDTH, kept_test
 from rapidrules.coverage.covers import to_words
-from rapidrules.coverage.features import MAX_CUTS
+from rapidrules.coverage.cuts import MAX_CUTS
 from rapidrules.learners.search import moves
 from rapidrules.learners.search.book import (
     DEFAULT,
