@@ -98,6 +98,7 @@ MISTAKES = [
     ("t.tab", FILES["t.tab"], {"header": False}, "Leave out --no-header"),
     ("t.xlsx", FILES["t.xlsx"], {"sheet": "data"}, "no sheet 'data'. The sheets are 'Data'"),
     ("t.xlsx", workbook({"A": ROWS, "B": ROWS}), {}, "2 sheets: 'A', 'B'. Choose one with --sheet"),
+    ("t.xlsx", b"", {}, "it is empty"),
     ("t.xlsx", workbook([]), {}, "it is empty"),
     ("t.xlsx", FILES["t.xlsx"][:900], {}, "damaged"),
     ("t.xls", "a,b\n1,2", {}, "name it .csv"),
@@ -131,8 +132,9 @@ def test_a_mistake_is_named(raw, name, content, options, message):
 
 def test_a_table_is_found_under_a_merged_title_and_among_empty_rows_and_columns(cells):
     spread = [[None, None, row[0], None, *row[1:]] for row in ROWS]
-    rows = [[], [None, "Report"], [], *spread, [], [" "]]
-    assert cells("t.xlsx", workbook(rows, lambda book: book["Data"].merge_cells("B2:F2"))) == CELLS
+    rows = [[], [None, "Report"], [], *spread[:2], [], *spread[2:]]
+    with pytest.warns(RulesWarning, match="data row 2, with no values"):
+        assert cells("t.xlsx", workbook(rows, lambda book: book["Data"].merge_cells("B2:F2"))) == CELLS
 
 
 def test_a_cell_merged_down_fills_its_rows(cells):

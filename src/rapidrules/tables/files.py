@@ -57,6 +57,8 @@ def read_raw(path: str | os.PathLike[str], options: FileOptions = USUAL) -> pa.T
 def _parse(data: bytes, ending: str, options: FileOptions) -> pa.Table:
     if data.startswith(b"\x1f\x8b"):
         data = gzip.decompress(data)
+    if not data:
+        raise RulesError("it is empty.")
     found = _by_signature(data) or _BY_ENDING.get(ending) or _by_first_lines(data)
     if options.sheet is not None and found is not _EXCEL:
         raise RulesError(f"{found.name} files have no sheets. Leave out --sheet.")

@@ -42,9 +42,9 @@ _CELLS = """
 
 
 def read_json(data: bytes, options: FileOptions) -> pa.Table:
-    text = decoded(data, options.encoding)
     with duckdb.connect(config={**_OFFLINE}) as database:
-        found = list(_columns(database, _records(database, text), ()))
+        database.execute("SET enable_progress_bar = false")  # it would be drawn among the predictions
+        found = list(_columns(database, _records(database, decoded(data, options.encoding)), ()))
     if nested := [name for name, cells in found if cells is None]:
         warn(f"Left out {some(nested)}: a list, or a value as deeply nested, is no column.")
     columns = [(name, cells) for name, cells in found if cells is not None]
@@ -67,7 +67,7 @@ def _records(database: duckdb.DuckDBPyConnection, text: str) -> Arrow:
     filled = to_numpy(pc.binary_length(lines)) > 0
     if not filled.any():
         raise RulesError("it is empty.")
-    records = select(lines, filled)
+    records = lines[: filled.sum()] if filled[: filled.sum()].all() else select(lines, filled)
     query = "SELECT starts_with(record, '{') AND json_valid(record) FROM records"
     sound = to_numpy(_ask(database, query, records).column(0))
     if sound.all() and len(records) > 1:
