@@ -13,7 +13,7 @@ from rapidrules.learners.search.goals import Alerts, Goal
 from rapidrules.learners.search.losses import Vector
 from rapidrules.learners.search.task import Snapshot
 
-CHANCE_DEVIATIONS = 2.8  # the best point of a path through noise seldom beats shuffled labels by more
+CHANCE_DEVIATIONS = 3.3  # high, since the folds learn from each other's rows and the best point is picked
 GAIN_DEVIATIONS = 1.0
 TIE = 0.3  # of the price of a doubling
 LOSS_OFFSET = 0.15  # of the loss with no rules; it keeps the last few errors from being worth any size
