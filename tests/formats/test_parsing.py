@@ -182,7 +182,7 @@ PREMISES = st.recursive(
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(PREMISES, st.sampled_from(" \n"))
-@pytest.mark.filterwarnings("ignore:.*seen under five times")
+@pytest.mark.filterwarnings("ignore:.*too rare there to be stored")
 def test_a_premise_that_is_accepted_means_what_it_does_in_sql(premise, gap):
     try:
         rules = RuleSet.from_text(f"if {premise}{gap}then 'yes' otherwise 'no'", FRAME, "y")

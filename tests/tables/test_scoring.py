@@ -38,7 +38,7 @@ def test_a_column_is_read_as_the_models_kind(frame_of, listed, column, given, ex
     ("column", "given", "message"),
     [
         (Column("x", "category", ("Gold",)), ["GOLD", "GOLD", "Gold "], "2 rows.*did you mean 'Gold'"),
-        (Column("x", "code", (1.0,), None), [1, 4], r"under five times: 4 \(1 row\)"),
+        (Column("x", "code", (1.0,), None), [1, 4], r"too rare there to be stored: 4 \(1 row\)"),
         (Column("x", "number"), ["1", "ten", "ten"], "not a number in 2 rows.*'ten'"),
         (Column("x", "boolean"), [1, 2], "not true or false in 1 row"),
     ],

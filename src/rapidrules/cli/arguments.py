@@ -9,11 +9,19 @@ from cyclopts import Parameter
 from rapidrules.atomic import check_writable
 from rapidrules.errors import RulesError
 from rapidrules.tables.options import FileOptions
+from rapidrules.tables.paths import find_files, takes_in
 
 ModelFile = Annotated[str, Parameter(help="A model saved by fit --out.")]
 DataFile = Annotated[
     str,
     Parameter(help="A CSV, TSV, Excel, Parquet, JSON Lines, ARFF or .tab file, or - for standard input."),
+]
+DataFiles = Annotated[
+    list[str],
+    Parameter(
+        help="Files (CSV, TSV, Excel, Parquet, JSON Lines, ARFF or .tab), folders or globs, "
+        "or - for standard input.",
+    ),
 ]
 Reading = Annotated[FileOptions, Parameter(name="*", group="Reading the file")]
 WeightColumn = Annotated[
@@ -25,8 +33,11 @@ def check_out(out: str | None, *inputs: str) -> None:
     """Refuse, before the work starts, an `--out` that cannot be written or that would destroy an input."""
     if out is None:
         return
-    for path in inputs:
+    for path in (file for given in inputs for file in find_files([given])):
         with suppress(OSError):  # a file that does not exist is no input
             if os.path.isfile(out) and os.path.samestat(os.stat(out), os.stat(0 if path == "-" else path)):
                 raise RulesError(f"--out {out!r} is also an input, and would be overwritten: choose another")
+    for given in inputs:
+        if takes_in(given, out):
+            raise RulesError(f"--out {out!r} would become part of the input {given!r}: put it elsewhere")
     check_writable(out)

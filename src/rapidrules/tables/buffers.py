@@ -90,3 +90,18 @@ def matches(text: Arrow, pattern: str) -> NDArray[np.bool_]:
 
 def select(array: Arrow, keep: NDArray[np.bool_]) -> Arrow:
     return array.filter(from_numpy(keep))
+
+
+def count_byte(text: Arrow, character: str) -> int:
+    """Over all cells at once, which is many times quicker than a search of each."""
+    total = 0
+    for chunk in filter(len, chunks(text)):
+        _, offsets, data = chunk.buffers()
+        bounds = np.frombuffer(
+            offsets,
+            np.int64 if pa.types.is_large_string(chunk.type) else np.int32,
+            len(chunk) + chunk.offset + 1,
+        )
+        cells = np.frombuffer(data or b"", np.uint8)[bounds[chunk.offset] : bounds[-1]]
+        total += int(np.count_nonzero(cells == ord(character)))
+    return total

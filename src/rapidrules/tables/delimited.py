@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rapidrules.errors import RulesError
-from rapidrules.tables.buffers import matches, select
+from rapidrules.tables.buffers import count_byte, matches, select
+from rapidrules.tables.decoding import not_encoded
 from rapidrules.tables.dialects import as_standard
 from rapidrules.tables.layout import Layout, find_layout
 from rapidrules.tables.messages import count, shown, warn
-from rapidrules.tables.numerals import count_byte
 from rapidrules.tables.options import FileOptions
 from rapidrules.tables.tidying import FOOTER_ROWS, NOTE, tidy, warn_of_footer
 
@@ -31,45 +31,49 @@ _REST_OF_TWO_LINES = re.compile(rb"(?:[^\r\n]*[\r\n]*){2}")
 def read_delimited(data: bytes, options: FileOptions) -> pa.Table:
     """An empty cell is null. The message of a `RulesError` follows the file's name."""
     try:
-        if codecs.lookup(options.encoding).name != "utf-8":
+        if not is_utf8(options.encoding):
             data = data.decode(options.encoding).encode()
-    except LookupError:
-        raise RulesError(
-            f"there is no encoding {options.encoding!r}. Try --encoding cp1252 or utf-16."
-        ) from None
+        layout, start = layout_of(data, options.header)
+        table = split_rows(data, layout, slice(start, end_of_rows(data, start, layout)), layout.line)
     except UnicodeError:
-        raise _not_encoded(options.encoding) from None
-    try:
-        mark = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
-        layout = find_layout(_head(data, mark), options.header)
-        start = mark + layout.start
-        table = split_rows(data, layout, slice(start, _end_of_rows(data, start, layout)), layout.line)
-    except UnicodeError:
-        raise _not_encoded(options.encoding) from None
+        raise not_encoded(options.encoding) from None
     return tidy(table, layout.names)
 
 
-def _not_encoded(encoding: str) -> RulesError:
-    return RulesError(
-        f"it is not {encoding} text. Name its encoding with --encoding, such as cp1252 or utf-16."
-    )
+def is_utf8(encoding: str) -> bool:
+    try:
+        "".encode(encoding)  # unlike a look-up, this refuses codecs that are not for text
+    except LookupError:
+        raise RulesError(f"there is no encoding {encoding!r}. Try --encoding cp1252 or utf-16.") from None
+    return codecs.lookup(encoding).name == "utf-8"
+
+
+def layout_of(data: bytes, header: bool) -> tuple[Layout, int]:
+    """With the byte at which the rows begin."""
+    mark = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+    layout = find_layout(_head(data, mark), header)
+    return layout, mark + layout.start
 
 
 def _head(data: bytes, start: int) -> str:
     """Whole lines, so a header and a row however long they are."""
     more = _REST_OF_TWO_LINES.match(data, HEAD_BYTES)
     head = data[start : more.end() if more else None].decode()
-    if (nul := data.find(b"\0")) >= 0:
-        if head.count("\0") > WIDE_TEXT_NULS * len(head) and "\0" in head.rstrip("\0"):
-            raise UnicodeError
-        raise RulesError(
-            f"line {1 + _count_lines(data, 0, nul):,} holds a NUL byte, so the file may be damaged. "
-            "Remove the byte, or export the file again."
-        )
+    if head.count("\0") > WIDE_TEXT_NULS * len(head) and "\0" in head.rstrip("\0"):
+        raise UnicodeError
+    check_no_nul(data, 1)
     return head
 
 
-def _end_of_rows(data: bytes, start: int, layout: Layout) -> int:
+def check_no_nul(data: bytes, line: int) -> None:
+    if (nul := data.find(b"\0")) >= 0:
+        raise RulesError(
+            f"line {line + count_lines(data, 0, nul):,} holds a NUL byte, so the file may be damaged. "
+            "Remove the byte, or export the file again."
+        )
+
+
+def end_of_rows(data: bytes, start: int, layout: Layout) -> int:
     """Before the blank lines at the end, and any lines of notes, which have too few cells to be rows."""
     lines = data[max(start, len(data) - TAIL_BYTES) :].rstrip(b"\r\n\x1a").splitlines(keepends=True)
     end = max(start, len(data) - TAIL_BYTES) + sum(map(len, lines))
@@ -163,13 +167,13 @@ def _check_quotes(table: pa.Table, body: memoryview, separator: str) -> None:
                 return
 
 
-def _count_lines(data: bytes, start: int, stop: int) -> int:
+def count_lines(data: bytes, start: int, stop: int) -> int:
     return data.count(b"\n", start, stop) or data.count(b"\r", start, stop)
 
 
 def _ragged(row: Any, body: bytes, layout: Layout, line: int) -> RulesError:
     found = re.search(rb"(?<![^\r\n])%b(?![^\r\n])" % re.escape(row.text.encode()[:HEAD_BYTES]), body)
-    where = f"line {line + _count_lines(body, 0, found.start()):,}" if found else "a row"
+    where = f"line {line + count_lines(body, 0, found.start()):,}" if found else "a row"
     way_out = f"Mend or remove it, and quote any cell that holds {layout.dialect.separator!r}."
     if layout.dialect.gap:
         way_out = "Where spaces part the cells, write NA in an empty one, and quote one that holds a space."

@@ -5,18 +5,24 @@ import os
 import re
 import sys
 import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
 import pyarrow as pa
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.tables.frames import check_names
 from rapidrules.tables.options import USUAL, FileOptions
 from rapidrules.tables.orange import has_orange_header
+from rapidrules.tables.paths import ending
 
 SNIFFED_BYTES = 1 << 18  # holds the comments that open an ARFF file, or the header of a wide table
+
+GZIP = b"\x1f\x8b"
+PANDAS_INDEX = "__index_level_"  # how pandas saves a shuffled index, which is no column of the user's
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _ARFF = re.compile(r"(\s*+%.*+)*+\s*@relation\s", re.IGNORECASE)
@@ -24,7 +30,7 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and Microsoft
 
 
 @dataclass(frozen=True)
-class _Format:
+class Format:
     name: str
     endings: tuple[str, ...]
     reader: str
@@ -32,13 +38,13 @@ class _Format:
     header_is_optional: bool = False
 
 
-_DELIMITED = _Format("CSV", (), "delimited:read_delimited", header_is_optional=True)
-_EXCEL = _Format("Excel", (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "excel:read_excel", True)
-_PARQUET = _Format("Parquet", (".parquet",), "files:_read_parquet")
-_JSON_LINES = _Format("JSON", (".jsonl", ".ndjson", ".json"), "json_lines:read_json")
-_WEKA = _Format("ARFF", (".arff",), "arff:read_arff")
-_ORANGE = _Format("Orange", (".tab",), "orange:read_orange", header_is_optional=True)
-_BY_ENDING = {end: one for one in (_EXCEL, _PARQUET, _JSON_LINES, _WEKA, _ORANGE) for end in one.endings}
+DELIMITED = Format("CSV", (), "delimited:read_delimited", header_is_optional=True)
+_EXCEL = Format("Excel", (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "excel:read_excel", True)
+PARQUET = Format("Parquet", (".parquet",), "files:_read_parquet")
+JSON_LINES = Format("JSON", (".jsonl", ".ndjson", ".json"), "json_lines:read_json")
+_WEKA = Format("ARFF", (".arff",), "arff:read_arff")
+_ORANGE = Format("Orange", (".tab",), "orange:read_orange", header_is_optional=True)
+_BY_ENDING = {end: one for one in (_EXCEL, PARQUET, JSON_LINES, _WEKA, _ORANGE) for end in one.endings}
 
 
 def read_raw(path: str | os.PathLike[str], options: FileOptions = USUAL) -> pa.Table:
@@ -47,39 +53,59 @@ def read_raw(path: str | os.PathLike[str], options: FileOptions = USUAL) -> pa.T
     A column that the file declares to hold categories is a dictionary.
     """
     piped = os.fspath(path) == "-"
-    try:
+    with reading("standard input" if piped else path):
         data = sys.stdin.buffer.read() if piped else Path(path).expanduser().read_bytes()
-        return _parse(data, Path(Path(path).name.lower().removesuffix(".gz")).suffix, options)
+        if data.startswith(GZIP):
+            data = gzip.decompress(data)
+        found = format_of(data, data, ending(path), options)
+        return resolve_name(f"{__package__}.{found.reader}")(data, options)
+
+
+@contextmanager
+def reading(name: str | os.PathLike[str]) -> Iterator[None]:
+    """Whatever goes wrong with a file becomes one line that names it."""
+    try:
+        yield
     except (RulesError, OSError, EOFError, zlib.error, pa.ArrowException) as error:
-        raise RulesError(f"Can't read {'standard input' if piped else path}: {_cause(error)}") from None
+        if isinstance(error, MemoryError):
+            raise
+        raise RulesError(f"Can't read {name}: {_cause(error)}") from None
 
 
-def _parse(data: bytes, ending: str, options: FileOptions) -> pa.Table:
-    if data.startswith(b"\x1f\x8b"):
-        data = gzip.decompress(data)
-    if not data:
+def format_of(head: bytes, tail: bytes, suffix: str, options: FileOptions) -> Format:
+    """From a file's first and last bytes, and its ending."""
+    if not head:
         raise RulesError("it is empty.")
-    found = _by_signature(data) or _BY_ENDING.get(ending) or _by_first_lines(data)
+    found = _by_signature(head, tail) or _BY_ENDING.get(suffix) or _by_first_lines(head)
     if options.sheet is not None and found is not _EXCEL:
         raise RulesError(f"{found.name} files have no sheets. Leave out --sheet.")
     if not options.header and not found.header_is_optional:
         raise RulesError(f"{found.name} files always name their columns. Leave out --no-header.")
-    return resolve_name(f"{__package__}.{found.reader}")(data, options)
+    return found
 
 
-def _by_signature(data: bytes) -> _Format | None:
-    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
-        return _PARQUET
-    return _EXCEL if data.startswith(_WORKBOOK) else None
+def check_same_columns(names: Sequence[str], expected: Sequence[str], first: str) -> None:
+    """In any order. `first` is the file that has the `expected` ones."""
+    own, others = set(names), set(expected)
+    if lacking := [name for name in expected if name not in own]:
+        raise RulesError(f"it lacks {some(lacking)}, which {first} has. Give every file the same columns.")
+    if extra := [name for name in names if name not in others]:
+        raise RulesError(f"it has {some(extra)}, which {first} lacks. Give every file the same columns.")
 
 
-def _by_first_lines(data: bytes) -> _Format:
+def _by_signature(head: bytes, tail: bytes) -> Format | None:
+    if head.startswith(b"PAR1") and tail.endswith(b"PAR1"):
+        return PARQUET
+    return _EXCEL if head.startswith(_WORKBOOK) else None
+
+
+def _by_first_lines(data: bytes) -> Format:
     head = data[:SNIFFED_BYTES].decode("utf-8-sig", "replace")
     if _JSON.match(head):
-        return _JSON_LINES
+        return JSON_LINES
     if _ARFF.match(head):
         return _WEKA
-    return _ORANGE if has_orange_header(head) else _DELIMITED
+    return _ORANGE if has_orange_header(head) else DELIMITED
 
 
 def _read_parquet(data: bytes, options: FileOptions) -> pa.Table:
@@ -87,8 +113,7 @@ def _read_parquet(data: bytes, options: FileOptions) -> pa.Table:
 
     table = ParquetFile(pa.BufferReader(data)).read()
     check_names(table.schema.names)
-    # pandas saves a shuffled index under this name, and it is no column of the user's.
-    return table.drop_columns([name for name in table.schema.names if name.startswith("__index_level_")])
+    return table.drop_columns([name for name in table.schema.names if name.startswith(PANDAS_INDEX)])
 
 
 def _cause(error: Exception) -> str:

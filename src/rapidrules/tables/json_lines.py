@@ -4,17 +4,19 @@ DuckDB parses the records, and infers no type: a key's values may differ in type
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.tables.buffers import Arrow, from_numpy, from_strings, matches, select, to_numpy
 from rapidrules.tables.cells import unmistakable
-from rapidrules.tables.decoding import decoded
+from rapidrules.tables.database import connected
+from rapidrules.tables.decoding import decoded, not_encoded
 from rapidrules.tables.frames import check_names
 from rapidrules.tables.messages import shown, some, warn
 from rapidrules.tables.options import FileOptions
@@ -22,7 +24,6 @@ from rapidrules.tables.options import FileOptions
 BATCH_ROWS = 20_000  # DuckDB gives each batch to one thread
 DEEPEST = 8  # objects within objects, past which nobody would read a column's name
 MOST_NESTED_KEYS = 1_000  # an object with more is a map from ids, and no record
-_OFFLINE = {"autoload_known_extensions": False, "autoinstall_known_extensions": False}
 _ALL = {"OBJECT": "$.*", "ARRAY": "$[*]"}
 
 _KEYS = """
@@ -42,16 +43,70 @@ _CELLS = """
 
 
 def read_json(data: bytes, options: FileOptions) -> pa.Table:
-    with duckdb.connect(config={**_OFFLINE}) as database:
-        database.execute("SET enable_progress_bar = false")  # it would be drawn among the predictions
+    with connected() as database:
         found = list(_columns(database, _records(database, decoded(data, options.encoding)), ()))
-    if nested := [name for name, cells in found if cells is None]:
-        warn(f"Left out {some(nested)}: a list, or a value as deeply nested, is no column.")
     columns = [(name, cells) for name, cells in found if cells is not None]
-    if not columns:
-        raise RulesError("no record has a key with a plain value. Write one JSON object for each row.")
-    check_names([name for name, _ in columns])
+    _check_columns([name for name, _ in columns], [name for name, cells in found if cells is None])
     return pa.table(dict(columns))
+
+
+def find_keys(blocks: Iterable[tuple[bytes, int]], encoding: str) -> tuple[str, ...]:
+    """The columns that `read_json` would find in blocks of UTF-8 lines, each with its first line's number."""
+    filled: dict[str, bool] = {}
+    nested: dict[str, None] = {}
+    for _, found in _block_columns(blocks, encoding):
+        for name, cells in found.items():
+            if cells is None:
+                nested[name] = None
+            else:
+                filled[name] = filled.get(name, False) or cells.null_count < len(cells)
+        check_names(list(filled))
+    # A key that is null throughout one block may hold objects or lists in another.
+    parents = {name[:at] for name in (*filled, *nested) for at, mark in enumerate(name) if mark == "."}
+    inside = tuple(f"{name}." for name in nested)
+    names = [
+        name
+        for name, has_values in filled.items()
+        if name not in nested and not name.startswith(inside) and (has_values or name not in parents)
+    ]
+    _check_columns(names, list(nested))
+    return tuple(names)
+
+
+def read_blocks(
+    blocks: Iterable[tuple[bytes, int]], encoding: str, names: Sequence[str]
+) -> Iterator[pa.Table]:
+    for n_rows, found in _block_columns(blocks, encoding):
+        absent = pa.nulls(n_rows, pa.string())
+        yield pa.table({name: found.get(name, absent) for name in names})
+
+
+def _block_columns(
+    blocks: Iterable[tuple[bytes, int]], encoding: str
+) -> Iterator[tuple[int, dict[str, Arrow]]]:
+    """Each block's number of rows, and its columns."""
+    for data, line in blocks:
+        try:
+            lines, filled = _lines(data.decode())
+        except UnicodeError:
+            raise not_encoded(encoding) from None
+        if not filled.any():
+            continue
+        with connected() as database:
+            records = select(lines, filled)
+            if not (sound := _are_objects(database, records)).all():
+                raise _broken(lines, int(np.flatnonzero(filled)[sound.argmin()]), line)
+            found = list(_columns(database, records, ()))
+        check_names([name for name, cells in found if cells is not None])
+        yield len(records), dict(found)
+
+
+def _check_columns(names: Sequence[str], nested: Sequence[str]) -> None:
+    if nested:
+        warn(f"Left out {some(nested)}: a list, or a value as deeply nested, is no column.")
+    if not names:
+        raise RulesError("no record has a key with a plain value. Write one JSON object for each row.")
+    check_names(names)
 
 
 def _ask(database: duckdb.DuckDBPyConnection, query: str, records: Arrow, *values: object) -> pa.Table:
@@ -60,28 +115,37 @@ def _ask(database: duckdb.DuckDBPyConnection, query: str, records: Arrow, *value
     return database.sql(query, params=values or None).to_arrow_table()
 
 
+def _lines(text: str) -> tuple[Arrow, NDArray[np.bool_]]:
+    """With which of them are not blank."""
+    lines = pc.split_pattern(from_strings([text]), "\n" if "\n" in text else "\r").flatten()
+    lines = pc.utf8_trim(lines, " \t\r\ufeff\x1a")
+    return lines, to_numpy(pc.binary_length(lines)) > 0
+
+
+def _are_objects(database: duckdb.DuckDBPyConnection, records: Arrow) -> NDArray[np.bool_]:
+    query = "SELECT starts_with(record, '{') AND json_valid(record) FROM records"
+    return to_numpy(_ask(database, query, records).column(0))
+
+
 def _records(database: duckdb.DuckDBPyConnection, text: str) -> Arrow:
     """Each the JSON of an object."""
-    whole = from_strings([text])
-    lines = pc.utf8_trim(pc.split_pattern(whole, "\n" if "\n" in text else "\r").flatten(), " \t\r\ufeff\x1a")
-    filled = to_numpy(pc.binary_length(lines)) > 0
+    lines, filled = _lines(text)
     if not filled.any():
         raise RulesError("it is empty.")
     records = lines[: filled.sum()] if filled[: filled.sum()].all() else select(lines, filled)
-    query = "SELECT starts_with(record, '{') AND json_valid(record) FROM records"
-    sound = to_numpy(_ask(database, query, records).column(0))
+    sound = _are_objects(database, records)
     if sound.all() and len(records) > 1:
         return records
     if not sound[0] and not matches(records[:1], r"^(\[|\{$)")[0]:
         raise _broken(lines, int(filled.argmax()))
     if sound[0] and not sound.all():
         raise _broken(lines, int(np.flatnonzero(filled)[sound.argmin()]))
-    return _records_of_document(database, text, whole)
+    return _records_of_document(database, text, from_strings([text]))
 
 
-def _broken(lines: Arrow, at: int) -> RulesError:
+def _broken(lines: Arrow, at: int, first: int = 1) -> RulesError:
     return RulesError(
-        f"line {at + 1:,} is not one whole JSON object: {shown(lines[at].as_py())}. Mend or remove it."
+        f"line {first + at:,} is not one whole JSON object: {shown(lines[at].as_py())}. Mend or remove it."
     )
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.rules.table import Convention
-from rapidrules.tables.buffers import Arrow, chunks, from_numpy, matches, select, to_numpy
+from rapidrules.tables.buffers import Arrow, count_byte, from_numpy, matches, select, to_numpy
 
 SAMPLE_ROWS = 200  # Arrow's cast is slow to fail, so it is tried on this many cells first
 
@@ -58,21 +58,6 @@ def cast_plain(text: Arrow, trained: Convention | None = None) -> NDArray[np.flo
 def _shows_point(plain: Arrow) -> bool:
     pointed = plain.filter(pc.match_substring(plain, "."))
     return bool(len(pointed)) and not matches(pointed, _THOUSANDS_OR_POINT).all()
-
-
-def count_byte(text: Arrow, character: str) -> int:
-    """Over all cells at once, which is many times quicker than a search of each."""
-    total = 0
-    for chunk in filter(len, chunks(text)):
-        _, offsets, data = chunk.buffers()
-        bounds = np.frombuffer(
-            offsets,
-            np.int64 if pa.types.is_large_string(chunk.type) else np.int32,
-            len(chunk) + chunk.offset + 1,
-        )
-        cells = np.frombuffer(data or b"", np.uint8)[bounds[chunk.offset] : bounds[-1]]
-        total += int(np.count_nonzero(cells == ord(character)))
-    return total
 
 
 def has_leading_zeros(text: Arrow) -> bool:

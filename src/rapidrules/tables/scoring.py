@@ -10,34 +10,29 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.rules.model import Model
-from rapidrules.rules.table import Cells, Column, Kind, Label, Table
+from rapidrules.rules.table import Cells, Column, Label, Table
 from rapidrules.run import map_in_threads
 from rapidrules.tables.buffers import from_strings, is_text, to_numpy
 from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Frame, Raw, as_frame, positional_names, rows_of
 from rapidrules.tables.kinds import as_booleans, as_dates, as_numbers, as_ranks, as_text, date_order, unusable
-from rapidrules.tables.messages import SHOWN, and_more, count, near_matches, shown, some, warn
+from rapidrules.tables.messages import count, some, warn
+from rapidrules.tables.oddities import KIND_WORDS, Findings, Oddities
 from rapidrules.tables.spellings import by_spelling, spelling
 from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
 
-_KINDS: dict[Kind | None, str] = {
-    "number": "a number",
-    "code": "a number",
-    "category": "a category",
-    "boolean": "true or false",
-    "date": "a date",
-    "ordered": "one of its levels",
-}
-SEARCHED_CATEGORIES = 2000  # among more than this, looking for a misspelling takes too long
+__all__ = ["Findings", "Oddities", "labelled_table", "locate", "read_column", "read_labels", "scoring_table"]
 
 
 def scoring_table(X: Any, model: Model, *, threads: int = 1, name: str = "the model") -> Table:
     """The columns that the rules use. `name` is what messages call the model."""
+    if isinstance(X, Table):
+        return X
     frame = as_frame(X)
-    return _read_table(frame, _locate(frame, model, name), None, threads)
+    return _read_table(frame, locate(frame, model, name), None, threads)
 
 
 def labelled_table(
@@ -53,10 +48,10 @@ def labelled_table(
     if y is None:
         raise RulesError("The model doesn't know its target's name. Give the labels, or their column's name.")
     reserved = [given for given in (y, sample_weight) if isinstance(given, str)]
-    located = _locate(frame, model, name, reserved)
+    located = locate(frame, model, name, reserved)
     target = frame.vector(y, "the target")
     labels = (
-        _read_labels(target, model.classes, in_table=isinstance(y, str))
+        read_labels(target, model.classes, in_table=isinstance(y, str))
         if model.classes
         else read_amounts(target)
     )
@@ -75,7 +70,7 @@ def labelled_table(
     )
 
 
-def _locate(frame: Frame, model: Model, name: str, reserved: Sequence[str] = ()) -> list[tuple[Column, int]]:
+def locate(frame: Frame, model: Model, name: str, reserved: Sequence[str] = ()) -> list[tuple[Column, int]]:
     """Each column that the rules use, with its position in the frame."""
     expected = tuple(column.name for column in model.columns)
     offered = [position for position, given in enumerate(frame.names) if given not in reserved]
@@ -99,28 +94,43 @@ def _stands_for_array(given: Sequence[str], expected: tuple[str, ...]) -> bool:
 def _read_table(
     frame: Frame, located: list[tuple[Column, int]], keep: NDArray[np.bool_] | None, threads: int
 ) -> Table:
-    def read(item: tuple[Column, int]) -> tuple[Cells, list[str]]:
-        return _read_column(rows_of(frame.column(item[1]), keep), item[0], frame)
+    findings = Findings()
+    table = _read_located(frame, located, keep, threads, findings)
+    findings.warn()
+    return table
 
-    found = map_in_threads(read, located, frame.threads(threads))
-    for _, notes in found:
-        for note in notes:
-            warn(note)
-    cells = {column.name: cells for (column, _), (cells, _) in zip(located, found, strict=True)}
+
+def _read_located(
+    frame: Frame,
+    located: list[tuple[Column, int]],
+    keep: NDArray[np.bool_] | None,
+    threads: int,
+    findings: Findings,
+) -> Table:
+    def read(item: tuple[Column, int]) -> tuple[Cells, Oddities]:
+        return read_column(rows_of(frame.column(item[1]), keep), item[0], frame)
+
+    cells = {}
+    for (column, _), found in zip(
+        located, map_in_threads(read, located, frame.threads(threads)), strict=True
+    ):
+        cells[column.name], oddities = found
+        findings.add(column, oddities)
     return Table(frame.n_rows if keep is None else int(keep.sum()), cells)
 
 
-def _read_column(raw: Raw, column: Column, frame: Frame) -> tuple[Cells, list[str]]:
+def read_column(raw: Raw, column: Column, frame: Frame) -> tuple[Cells, Oddities]:
+    """The cells in the column's kind, and the values that `Findings` should warn of."""
     if is_date(raw) and column.kind in ("category", "ordered"):
         raw = as_text(raw)
     if (holds := unusable(raw)) and not (is_date(raw) and column.kind == "date"):
         raise RulesError(
-            f"Column {column.name!r} holds {holds}, but in training it held {_KINDS[column.kind]}."
+            f"Column {column.name!r} holds {holds}, but in training it held {KIND_WORDS[column.kind]}."
         )
     if column.kind == "category":
         found = _as_categories(raw, column)
         categories = found.categories()
-        return categories, _report_unseen(found, categories.values, column)
+        return categories, Oddities(unseen=_unseen(found, categories.values, column))
     if column.kind == "date":
         read = as_dates(raw, column.name, date_order(frame, column.convention))
     elif column.kind == "ordered":
@@ -129,17 +139,11 @@ def _read_column(raw: Raw, column: Column, frame: Frame) -> tuple[Cells, list[st
         read = as_booleans(raw, column.name)
     else:
         read = as_numbers(raw, column.name, column.convention)
-    notes = []
-    if read.unread:
-        near = near_matches(read.unread[0], map(str, column.known)) if column.kind == "ordered" else []
-        notes.append(
-            f"Column {column.name!r} is not {_KINDS[column.kind]} in {count(read.n_unread, 'row')}, "
-            f"read as missing: {some(read.unread)}." + (f" Did you mean {shown(near[0])}?" if near else "")
-        )
+    unseen = {}
     if column.kind == "code":
         found = distinct(read.cells)
-        notes += _report_unseen(found, [_whole(value) for value in found.values.to_pylist()], column)
-    return read.cells, notes
+        unseen = _unseen(found, [_whole(value) for value in found.values.to_pylist()], column)
+    return read.cells, Oddities(read.unread, read.n_unread, unseen)
 
 
 def _whole(value: Label) -> Label:
@@ -168,33 +172,19 @@ def _with_known_accents(found: Distinct, column: Column) -> Distinct:
     )
 
 
-def _report_unseen(found: Distinct, values: Sequence[Label], column: Column) -> list[str]:
+def _unseen(found: Distinct, values: Sequence[Label], column: Column) -> dict[Label, int]:
     seen = {*column.known, *(column.rare or ())}
     unseen = [code for code, value in enumerate(values) if value not in seen]
     if not unseen or (not seen and column.rare is not None):
-        return []
-    counts = found.counts()
-    unseen.sort(key=lambda code: -counts[code])
-    examples = ", ".join(_describe(values[code], int(counts[code]), column) for code in unseen[:SHOWN])
-    how = "never seen in training" + (", or seen under five times" if column.rare is None else "")
-    return [
-        f"Column {column.name!r} has {count(int(counts[unseen].sum()), 'row')} with a {column.kind} {how}: "
-        f"{examples}{and_more(len(unseen))}."
-    ]
+        return {}
+    counts = found.counts().tolist()
+    return {values[code]: counts[code] for code in unseen}
 
 
-def _describe(value: Label, n_rows: int, column: Column) -> str:
-    near = []
-    if isinstance(value, str):
-        known = [str(other) for other in column.known]
-        if len(known) > SEARCHED_CATEGORIES:
-            known = [other for other in known if other.casefold() == value.casefold()]
-        near = near_matches(value, known)
-    return f"{shown(value)} ({count(n_rows, 'row')}{f'; did you mean {shown(near[0])}?' if near else ''})"
-
-
-def _read_labels(raw: Raw, classes: tuple[Label, ...], *, in_table: bool) -> NDArray[np.int32]:
-    """-1 where a row has no label."""
+def read_labels(
+    raw: Raw, classes: tuple[Label, ...], *, in_table: bool, copies: NDArray[Any] | None = None
+) -> NDArray[np.int32]:
+    """-1 where a row has no label. In the warning, each row counts for its `copies`."""
     found = distinct_labels(raw)
     exact = {label: index for index, label in enumerate(classes)}
     if is_text(found.values) and not exact.keys() >= set(found.values.to_pylist()):
@@ -205,10 +195,12 @@ def _read_labels(raw: Raw, classes: tuple[Label, ...], *, in_table: bool) -> NDA
     values = found.values.to_pylist()
     labels = [value if value in exact else respelled.get(spelling(value)) for value in values]
     indices = np.array([len(classes) if label is None else exact[label] for label in labels], dtype=np.int32)
+    by_row = found.spread(indices, -1)
     if unknown := [value for value, label in zip(values, labels, strict=True) if label is None]:
-        n_rows = int(found.counts()[indices == len(classes)].sum())
+        wrong = by_row == len(classes)
+        n_rows = int(wrong.sum() if copies is None else copies[wrong].sum())
         warn(
             f"The model doesn't know the label of {count(n_rows, 'row')}, "
             f"counted as wrong: {some(unknown)}. Its classes are {some(classes)}."
         )
-    return found.spread(indices, -1)
+    return by_row

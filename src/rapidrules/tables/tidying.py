@@ -1,7 +1,8 @@
 """What people put round the rows of a table, in a text file or a sheet: filler, units and totals."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from rapidrules.tables.text import clean, placeholders
 
 UNITS_SAMPLE_ROWS = 100  # enough to tell which columns hold numbers
 FOOTER_ROWS = 10  # notes under a table are no longer than this
+OPENING_ROWS = 1_000  # of a file read in blocks, at least these show whether its first row is like the others
 ROUNDING = 0.01  # a sum of rounded cells is this near to the rounded sum
 
 NOTE = re.compile(
@@ -31,11 +33,47 @@ _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
 
 def tidy(table: pa.Table, names: Sequence[str]) -> pa.Table:
     """Name the columns of the all-text rows under a header, and leave out what is not data."""
+    table = pa.concat_tables(tidy_blocks([table], names, None))
+    return _without_total(table, lambda: [table])
+
+
+def tidy_blocks(
+    blocks: Iterable[pa.Table], names: Sequence[str], again: Callable[[], Iterable[pa.Table]] | None
+) -> Iterator[pa.Table]:
+    """`tidy`, for rows that come in blocks. At least one table comes out.
+
+    A row of totals is known by the rows above it, which `again` reads afresh. With None, it is kept.
+    """
     check_names([name for name in names if name])
-    table = _named(_without_filler(_without_footer(table), names), names)
+    tables = _without_filler(_at_end(blocks, _without_footer), names)
+    tables = (_named(table, names) for table in tables)
     if tuple(names) != positional_names(len(names)):
-        table = _without_units(_without_underline(table))
-    return _without_total(table)
+        tables = _at_start(tables, lambda table: _without_units(_without_underline(table)))
+    return tables if again is None else _at_end(tables, lambda table: _without_total(table, again))
+
+
+def _at_start(tables: Iterator[pa.Table], trim: Callable[[pa.Table], pa.Table]) -> Iterator[pa.Table]:
+    first = next(tables)
+    while first.num_rows < OPENING_ROWS and (more := next(tables, None)) is not None:
+        first = pa.concat_tables([first, more])
+    yield trim(first)
+    del first
+    yield from tables
+
+
+def _at_end(blocks: Iterable[pa.Table], trim: Callable[[pa.Table], pa.Table]) -> Iterator[pa.Table]:
+    """`trim` gets the last table, which has more rows than any footer if the file has."""
+    tables = iter(blocks)
+    last = next(tables)
+    for table in tables:
+        if table.num_rows > FOOTER_ROWS:
+            yield last
+            last = table
+        elif table.num_rows:
+            kept = max(last.num_rows - FOOTER_ROWS, 0)
+            yield last.slice(0, kept)
+            last = pa.concat_tables([last.slice(kept), table])
+    yield trim(last)
 
 
 def warn_of_footer(text: str) -> None:
@@ -60,8 +98,42 @@ def _without_footer(table: pa.Table) -> pa.Table:
     return table.slice(0, cut)
 
 
-def _without_filler(table: pa.Table, names: Sequence[str]) -> pa.Table:
+@dataclass
+class _RowNumbers:
+    first: list[int] = field(default_factory=list)
+    n_rows: int = 0
+
+    def add(self, rows: NDArray[np.intp]) -> None:
+        self.first = [*self.first, *rows[:SHOWN].tolist()][:SHOWN]
+        self.n_rows += rows.size
+
+    def __str__(self) -> str:
+        numbers = ", ".join(str(row + 1) for row in self.first)
+        return f"data row{'s' * (self.n_rows > 1)} {numbers}{and_more(self.n_rows)}"
+
+
+def _without_filler(tables: Iterable[pa.Table], names: Sequence[str]) -> Iterator[pa.Table]:
     """Drop rows with no values, and the repeats of the header that joining files leaves."""
+    all_blank, all_repeats, n_rows = _RowNumbers(), _RowNumbers(), 0
+    seen: set[str] = set()
+    for table in tables:
+        blank, repeats = _filler(table, names, seen)
+        all_blank.add(n_rows + blank)
+        all_repeats.add(n_rows + repeats)
+        n_rows += table.num_rows
+        keep = np.ones(table.num_rows, dtype=np.bool_)
+        keep[blank] = keep[repeats] = False
+        yield table if keep.all() else select(table, keep)
+    if all_blank.n_rows:
+        warn(f"Left out {all_blank}, with no values. To keep such a row, write N/A in a cell of it.")
+    if all_repeats.n_rows:
+        warn(f"Left out {all_repeats}, where the header is repeated.")
+
+
+def _filler(
+    table: pa.Table, names: Sequence[str], seen: set[str]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The blank rows, and the header's repeats. `seen` gathers two values of the first named column."""
     first = table.column(0)
     empty = to_numpy(pc.utf8_is_space(first), True)
     repeats = np.empty(0, np.intp)
@@ -70,18 +142,12 @@ def _without_filler(table: pa.Table, names: Sequence[str]) -> pa.Table:
         named = next((at for at, name in enumerate(names) if name), 0)
         cells = table.column(named)
         repeats = _rows_equal_to(names, table, to_numpy(pc.ends_with(cells, names[named]), False))
-        if repeats.size and len(cells.unique().drop_null()) == 1:  # tick boxes hold their own names
+        for part in (cells[:UNITS_SAMPLE_ROWS], cells):
+            if len(seen) < 2:
+                seen.update(part.unique().drop_null()[:2].to_pylist())
+        if len(seen) == 1:  # tick boxes hold their own names
             repeats = repeats[:0]
-    blank = _rows_equal_to([""] * len(names), table, empty)
-    if blank.size:
-        warn(f"Left out {_numbered(blank)}, with no values. To keep such a row, write N/A in a cell of it.")
-    if repeats.size:
-        warn(f"Left out {_numbered(repeats)}, where the header is repeated.")
-    if not (blank.size or repeats.size):
-        return table
-    keep = np.ones(table.num_rows, dtype=np.bool_)
-    keep[blank] = keep[repeats] = False
-    return select(table, keep)
+    return _rows_equal_to([""] * len(names), table, empty), repeats
 
 
 def _rows_equal_to(row: Sequence[str], table: pa.Table, suspect: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -92,11 +158,6 @@ def _rows_equal_to(row: Sequence[str], table: pa.Table, suspect: NDArray[np.bool
         picked = pc.utf8_trim(cells.take(from_numpy(rows)), ' \t\xa0\ufeff"')
         rows = rows[to_numpy(pc.is_in(picked, value_set=from_strings([text, text or None])))]
     return rows
-
-
-def _numbered(rows: NDArray[np.intp]) -> str:
-    numbers = ", ".join(str(row + 1) for row in rows[:SHOWN])
-    return f"data row{'s' * (rows.size > 1)} {numbers}{and_more(rows.size)}"
 
 
 def _without_underline(table: pa.Table) -> pa.Table:
@@ -143,28 +204,39 @@ def _number_share(found: Distinct) -> float:
     return float(np.mean(~np.isnan(parse_numerals(present).numbers))) if len(present) else 0.0
 
 
-def _without_total(table: pa.Table) -> pa.Table:
-    """A spreadsheet's last row of sums, unless it is like the rows above it."""
+def _without_total(table: pa.Table, whole: Callable[[], Iterable[pa.Table]]) -> pa.Table:
+    """A spreadsheet's last row of sums, unless it is like the rows above it. `table` ends the `whole`."""
     if table.num_rows < 3 or table.num_columns < 2:
         return table
     label = (table.column(0)[-1].as_py() or "").strip()
     if not _TOTAL.fullmatch(label):
         return table
-    has_gap = has_sum = False
-    for cells in table.columns:
-        found = clean(distinct(cells))
-        found = found.without(placeholders(found))
-        numbers = found.spread(parse_numerals(found.values).numbers)
-        if found.codes[-1] < 0:
-            has_gap = True
-        elif not np.isnan(numbers[-1]):
-            has_sum |= bool(np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=ROUNDING))
-        elif found.codes[-1] in found.codes[:-1]:
-            return table  # it has a category of the other rows
-    if not (has_gap or has_sum) and not _number_share(clean(distinct(table.column(0)[:UNITS_SAMPLE_ROWS]))):
+    lasts = [_values_and_numbers(cells) for cells in table.columns]
+    sums, times = np.zeros(len(lasts)), np.zeros(len(lasts), np.int64)
+    opening = None
+    for block in whole():
+        opening = block.column(0)[:UNITS_SAMPLE_ROWS] if opening is None else opening
+        for at, (own, _) in enumerate(lasts):
+            found, numbers = lasts[at] if block is table else _values_and_numbers(block.column(at))
+            sums[at] += np.nansum(numbers)
+            if own.codes[-1] >= 0:
+                same = to_numpy(pc.equal(found.values, own.values[int(own.codes[-1])]))
+                times[at] += found.counts()[same].sum()
+    gaps = np.array([found.codes[-1] < 0 for found, _ in lasts])
+    totals = np.array([numbers[-1] for _, numbers in lasts])
+    if (np.isnan(totals) & (times > 1)).any():
+        return table  # it has a category of the other rows
+    has_sum = np.isclose(sums - totals, totals, rtol=ROUNDING).any()
+    if not (gaps.any() or has_sum) and not _number_share(clean(distinct(opening))):
         return table
     warn(f"Left out the last row: it starts with {label!r}, so it was taken for a row of totals.")
     return table.slice(0, table.num_rows - 1)
+
+
+def _values_and_numbers(cells: Arrow) -> tuple[Distinct, NDArray[np.float64]]:
+    found = clean(distinct(cells))
+    found = found.without(placeholders(found))
+    return found, found.spread(parse_numerals(found.values).numbers)
 
 
 def _named(table: pa.Table, names: Sequence[str]) -> pa.Table:
