@@ -64,13 +64,14 @@ def _file_to_replace(path: Path) -> Path | None:
 @contextmanager
 def _temporary_beside(target: Path) -> Iterator[Path]:
     temporary = target.with_name(f".{os.urandom(6).hex()}.{target.name[-_NAME_TAIL:]}")
-    temporary.touch(exist_ok=False)
     try:
+        temporary.touch(exist_ok=False)
         with suppress(OSError):  # there may be no old file, or a file system without permissions
             shutil.copymode(target, temporary)
         yield temporary
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):  # it has taken the file's place, or could not be made
+            temporary.unlink()
 
 
 @contextmanager

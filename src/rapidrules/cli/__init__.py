@@ -2,9 +2,12 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -25,8 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    received: list[int] = []
     try:
-        with warnings.catch_warnings():
+        with _unwinding_on_signals(received), warnings.catch_warnings():
             warnings.simplefilter("default", RulesWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             _app()(arguments, print_error=False, exit_on_error=False)
@@ -36,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except RulesError as error:
         return _fail(str(error), FAILED)
     except KeyboardInterrupt:
+        if received:
+            return _fail(f"stopped by {signal.Signals(received[0]).name}", 128 + received[0])
         return _fail("interrupted", INTERRUPTED)
     except MemoryError:
         return _fail("out of memory: try fewer rows or columns", FAILED)
@@ -46,6 +52,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _discard_output()
         return _fail(str(error), FAILED)
     return 0
+
+
+@contextmanager
+def _unwinding_on_signals(received: list[int]) -> Iterator[None]:
+    """A request to end acts as Ctrl-C does, so that temporary files are removed."""
+
+    def unwind(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # another must not cut the cleaning short
+            raise KeyboardInterrupt
+
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
+    ours = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in ours:
+        signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        for number in ours:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _app() -> App:

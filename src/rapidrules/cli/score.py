@@ -1,17 +1,25 @@
 """The commands that run a saved model on a table: `predict`, `evaluate` and `report`."""
 
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from rapidrules.cli.arguments import DataFile, ModelFile, Reading, WeightColumn, check_out
+from rapidrules.cli.arguments import DataFiles, ModelFile, Reading, WeightColumn, check_out
 from rapidrules.cli.options import split_list
-from rapidrules.cli.terminal import say
+from rapidrules.cli.terminal import say, showing_progress
 from rapidrules.errors import RulesError
 from rapidrules.tables.options import USUAL
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from rapidrules.ruleset import RuleSet
+    from rapidrules.run import Progress
+    from rapidrules.tables.file_sets import FileSet
+    from rapidrules.tables.output import Columns
 
 LabelColumn = Annotated[
     str | None, Parameter(metavar="COLUMN", help="The column of labels. By default, as in training.")
@@ -20,7 +28,7 @@ LabelColumn = Annotated[
 
 def predict(
     model: ModelFile,
-    data: DataFile,
+    data: DataFiles,
     /,
     *,
     out: Annotated[
@@ -46,29 +54,39 @@ def predict(
     """Give each row's prediction, probability and deciding rule (0 is the default)."""
     from rapidrules.formats.expectations import whose_probability
     from rapidrules.ruleset import RuleSet
-    from rapidrules.run import count_threads
-    from rapidrules.tables.frames import as_frame
-    from rapidrules.tables.output import beside, check_ending, write_table
-    from rapidrules.tables.typed import read_file
+    from rapidrules.tables.file_sets import FileSet, open_data
+    from rapidrules.tables.output import check_ending, write_batches
 
     out = None if out == "-" else out
-    check_out(out, model, data)
+    check_out(out, model, *data)
     check_ending(out)
-    rules, table = RuleSet.load(model), read_file(data, reading)
+    rules, rows = RuleSet.load(model), open_data(data, reading)
     names = [name for names in keep or () for name in split_list(names)]
-    kept = {name: table.column(as_frame(table).position(name, "to keep")) for name in names}
-    if reasons:
-        results = rules.explanations(table)
-    else:
-        results = rules.decisions(rules.deciding_rules(table, threads=count_threads(None)))
-    write_table({**kept, **beside(kept, results)}, out)
+    # A bar would be drawn over the predictions.
+    with_bar = isinstance(rows, FileSet) and not (out is None and sys.stdout.isatty())
+    with showing_progress() if with_bar else nullcontext(lambda *_: None) as progress:
+        write_batches(_scored(rules, rows, names, reasons, progress), out)
     if rules.classes:
         say(whose_probability(rules.model))
 
 
+def _scored(
+    rules: "RuleSet", rows: "pa.Table | FileSet", keep: Sequence[str], reasons: bool, progress: "Progress"
+) -> Iterator["Columns"]:
+    from rapidrules.run import count_threads
+    from rapidrules.tables.frames import as_frame
+    from rapidrules.tables.output import beside
+    from rapidrules.tables.streaming import scoring_batches
+
+    for batch, table in scoring_batches(rows, rules.model, keep, count_threads(None), progress):
+        kept = {name: batch.column(as_frame(batch).position(name, "to keep")) for name in keep}
+        results = rules.explanations(table) if reasons else rules.decisions(rules.deciding_rules(table))
+        yield {**kept, **beside(kept, results)}
+
+
 def evaluate(
     model: ModelFile,
-    data: DataFile,
+    data: DataFiles,
     /,
     *,
     json: Annotated[
@@ -79,15 +97,15 @@ def evaluate(
     reading: Reading = USUAL,
 ) -> None:
     """Measure a model on labelled rows, as a whole and rule by rule."""
-    from rapidrules.tables.typed import read_file
+    from rapidrules.tables.file_sets import open_data
 
-    evaluation = _load_for(model, target).evaluate(read_file(data, reading), target, weight)
+    evaluation = _load_for(model, target).evaluate(open_data(data, reading), target, weight)
     print(_as_json(evaluation) if json else evaluation)
 
 
 def report(
     model: ModelFile,
-    data: DataFile,
+    data: DataFiles,
     /,
     *,
     out: Annotated[str, Parameter(metavar="FILE", help="Where to save the report, as HTML.")],
@@ -102,12 +120,12 @@ def report(
     reading: Reading = USUAL,
 ) -> None:
     """Write a validation report on labelled rows, as one HTML file."""
-    from rapidrules.tables.typed import read_file
+    from rapidrules.tables.file_sets import open_data
 
     if out == "-":
         raise RulesError("--out needs a file name, such as report.html")
-    check_out(out, model, data)
-    _load_for(model, target).report(read_file(data, reading), target, out, sample_weight=weight, by=by)
+    check_out(out, model, *data)
+    _load_for(model, target).report(open_data(data, reading), target, out, sample_weight=weight, by=by)
     say(f"Saved the report to {out}")
 
 

@@ -6,7 +6,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -68,21 +68,37 @@ def check_ending(path: str | os.PathLike[str] | None) -> None:
 
 def write_table(columns: Columns, path: str | os.PathLike[str] | None) -> None:
     """CSV to standard output, or a whole file in the format that its ending names."""
+    write_batches([columns], path)
+
+
+def write_batches(batches: Iterable[Columns], path: str | os.PathLike[str] | None) -> None:
+    """As `write_table`, holding only one batch at a time. There must be at least one."""
     if path is None:
         sys.stdout.flush()
-        _write_csv(columns, sys.stdout.buffer, terminal=sys.stdout.isatty())
-        sys.stdout.buffer.flush()
+        for number, columns in enumerate(batches):
+            _write_csv(columns, sys.stdout.buffer, terminal=sys.stdout.isatty(), with_header=not number)
+            sys.stdout.buffer.flush()
         return
     check_ending(path)
     name = Path(path).name.lower()
-    with replacing(Path(path)) as temporary:
+    with replacing(Path(path)) as temporary, temporary.open("wb") as plain:
         if name.endswith(".parquet"):
-            from pyarrow import parquet
+            _write_parquet(batches, plain)
+            return
+        with gzip.GzipFile(Path(path).name, "wb", 6, plain) if name.endswith(".gz") else plain as file:
+            for number, columns in enumerate(batches):
+                _write_csv(columns, file, terminal=False, with_header=not number)
 
-            parquet.write_table(_to_table(columns), temporary)
-        else:
-            with gzip.open(temporary, "wb", 6) if name.endswith(".gz") else temporary.open("wb") as file:
-                _write_csv(columns, file, terminal=False)
+
+def _write_parquet(batches: Iterable[Columns], file: Any) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = map(_to_table, batches)
+    table = next(tables)
+    with ParquetWriter(file, table.schema) as writer:
+        while table is not None:
+            writer.write_table(table.cast(writer.schema))
+            table = next(tables, None)
 
 
 def _to_table(columns: Columns) -> pa.Table:
@@ -108,7 +124,7 @@ def _to_arrow(cells: NDArray[Any] | list[Any] | Categories | Arrow) -> Arrow:
     return pa.array(values)
 
 
-def _write_csv(columns: Columns, file: Any, *, terminal: bool) -> None:
+def _write_csv(columns: Columns, file: Any, *, terminal: bool, with_header: bool) -> None:
     arrays, quoted = [], False
     for name, cells in columns.items():
         array = from_strings(cells.values) if isinstance(cells, Categories) else _as_csv_cells(cells, name)
@@ -116,14 +132,11 @@ def _write_csv(columns: Columns, file: Any, *, terminal: bool) -> None:
             array = _harmless(array, terminal)
             quoted = quoted or bool(matches(array, _NEEDS_QUOTES).any())
         arrays.append(array.take(from_codes(cells.codes)) if isinstance(cells, Categories) else array)
-    # Arrow quotes all text or none, and always its header.
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\r\n").writerow(
-        _harmless(from_strings(list(columns)), terminal).to_pylist()
-    )
-    file.write(
-        header.getvalue().encode()[:-2] + b"\n"
-    )  # with both line ends, it quotes a name that has either
+    if with_header:  # Arrow quotes all text or none, and always its header
+        header = io.StringIO()
+        names = _harmless(from_strings(list(columns)), terminal).to_pylist()
+        csv.writer(header, lineterminator="\r\n").writerow(names)  # so it quotes a name with either line end
+        file.write(header.getvalue().encode()[:-2] + b"\n")
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
     pyarrow.csv.write_csv(pa.Table.from_arrays(arrays, names=list(columns)), file, options)
 

@@ -24,7 +24,16 @@ from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
 
-__all__ = ["Findings", "Oddities", "labelled_table", "locate", "read_column", "read_labels", "scoring_table"]
+__all__ = [
+    "Findings",
+    "Oddities",
+    "labelled_table",
+    "locate",
+    "read_column",
+    "read_labels",
+    "read_located",
+    "scoring_table",
+]
 
 
 def scoring_table(X: Any, model: Model, *, threads: int = 1, name: str = "the model") -> Table:
@@ -95,12 +104,12 @@ def _read_table(
     frame: Frame, located: list[tuple[Column, int]], keep: NDArray[np.bool_] | None, threads: int
 ) -> Table:
     findings = Findings()
-    table = _read_located(frame, located, keep, threads, findings)
+    table = read_located(frame, located, keep, threads, findings)
     findings.warn()
     return table
 
 
-def _read_located(
+def read_located(
     frame: Frame,
     located: list[tuple[Column, int]],
     keep: NDArray[np.bool_] | None,
