@@ -48,6 +48,7 @@ def write_file(path: Path, mb: float, quoted: bool) -> None:
 
 def _read_with_duckdb(path: Path) -> pa.Table:
     with duckdb.connect(config={"threads": count_threads(None)}) as connection:
+        connection.execute("SET enable_progress_bar = false")
         return pa.table(connection.read_csv(str(path)))
 
 

@@ -13,6 +13,7 @@ from benchmarks.figures import run_figures
 from benchmarks.tables import choose_tables
 from rapidrules import DecisionSetClassifier, RAPIDClassifier, RulesWarning
 from rapidrules.report.drift import find_drift
+from rapidrules.tallying import tally_of
 
 N_ROWS = 1_000_000
 TABLES = ["adult", "bank_marketing", "credit_default", "magic", "letter"]
@@ -73,7 +74,7 @@ def _drift_once(learner, X, y, seed) -> dict:
     rules = learner.fit(X, y).ruleset_
 
     def flags(table):
-        found = find_drift(rules.model, rules._tally(table, labels, None))
+        found = find_drift(rules.model, tally_of(rules.model, table, labels, None))
         return np.array([rule.coverage_flagged or rule.precision_flagged for rule in found])
 
     numbers = [column.name for column in rules.model.used_columns if column.kind == "number"]

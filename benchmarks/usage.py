@@ -3,6 +3,8 @@
 import ctypes
 import gc
 import math
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,3 +46,21 @@ def _reset_peak() -> float:
 def _status_mb(key: str) -> float:
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return int(status[key].split()[0]) * 1024 / 1e6
+
+
+def run_command(*arguments: object) -> tuple[Usage, str]:
+    """`rapidrules` in a process of its own, and what it said on standard error. Linux only."""
+    # Started straight from here, its peak would begin at the size of this process.
+    watcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run([sys.executable, '-m', 'rapidrules', *sys.argv[1:]],"
+        "stdout=subprocess.DEVNULL, check=True);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", watcher, *map(str, arguments)], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    seconds, kilobytes = map(float, done.stdout.split())
+    return Usage(seconds, peak_mb=kilobytes * 1024 / 1e6), done.stderr

@@ -3,6 +3,7 @@ import pytest
 
 from rapidrules import DecisionSetClassifier, RulesError
 from rapidrules.fitting import fit_and_estimate
+from rapidrules.preparing import Prepared
 from rapidrules.run import Run
 from rapidrules.settings import DecisionSetSettings
 from rapidrules.tables.training import training_table
@@ -19,7 +20,9 @@ def test_stopping_the_fit_on_all_rows_keeps_the_model_that_was_measured():
         stages.append(stage)
 
     run.progress = interrupt_the_second_fit
-    fitted, estimate = fit_and_estimate(training_table(X, X[:, 0] > 0.6), DecisionSetSettings(), run)
+    fitted, estimate = fit_and_estimate(
+        Prepared(training_table(X, X[:, 0] > 0.6), 0), DecisionSetSettings(), run
+    )
     assert fitted.model.cut_short
     assert fitted.model.n_conditions == 1
     assert estimate.accuracy > 0.95

@@ -10,8 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
+from rapidrules.engines.adapters import is_lazy
 from rapidrules.errors import RulesWarning
 from rapidrules.fitting import fit_rules
+from rapidrules.preparing import prepare
+from rapidrules.rules.table import Task
 from rapidrules.ruleset import FilePath, RuleSet
 from rapidrules.run import Run
 from rapidrules.settings import (
@@ -22,7 +25,6 @@ from rapidrules.settings import (
     SearchSettings,
     Settings,
 )
-from rapidrules.tables.training import training_table
 
 _SCORE_NAMES = {"auc": "share of loss explained", "balanced": "balanced accuracy", "f1": "F1"}
 
@@ -40,29 +42,22 @@ class PathPoint:
 
 class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn from a pandas, Polars or Arrow table or a NumPy array, raw.
+        """Learn from a pandas, Polars or Arrow table, a NumPy array or a lazy table, raw.
 
         `y`, `sample_weight` and `groups` are each a value for every row, or the name of a column of `X`.
         Rows of one group, such as one patient's, are never split between learning and validation.
         """
         self.check()
         run = Run.start(self.n_jobs, self.time_limit)
-        table = training_table(
-            X,
-            y,
-            sample_weight=sample_weight,
-            groups=groups,
-            categorical=self.categorical,
-            ignore=self.ignore,
-            threads=run.threads,
-            task="regression" if isinstance(self, RegressorMixin) else "classification",
-        )
+        task: Task = "regression" if isinstance(self, RegressorMixin) else "classification"
+        prepared = prepare(X, y, self, run, task=task, sample_weight=sample_weight, groups=groups)
+        table = prepared.table
         if len(getattr(y, "shape", ())) == 2:
             message = "A column-vector y was passed when a 1d array was expected. It was flattened."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         for note in table.notes:
             warnings.warn(note, RulesWarning, stacklevel=2)
-        fitted = fit_rules(table, self, run)
+        fitted = fit_rules(prepared, self, run)
         for note in fitted.warnings:
             warnings.warn(note, RulesWarning, stacklevel=2)
         self.ruleset_ = RuleSet(fitted.model)
@@ -70,7 +65,7 @@ class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
             self.classes_ = np.array(table.classes)
         self.n_features_in_ = len(table.columns)
         self.__dict__.pop("feature_names_in_", None)
-        if hasattr(X, "columns"):
+        if is_lazy(X) or hasattr(X, "columns"):
             self.feature_names_in_ = np.array([column.name for column in table.columns], dtype=object)
         if isinstance(self, SearchSettings):
             self.path_ = tuple(

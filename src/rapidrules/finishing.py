@@ -12,7 +12,7 @@ from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
 from rapidrules.rules.amounts import as_outcome, mean_and_spread
 from rapidrules.rules.conditions import Condition
-from rapidrules.rules.counting import share_of
+from rapidrules.rules.counting import class_rule
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.settling import Settled
 from rapidrules.rules.table import Column, Label, TrainingTable
@@ -94,20 +94,10 @@ def _class_rules(
     rows: Rows,
     classes: tuple[Label, ...],
 ) -> list[Rule]:
-    decided = rows.tally_decided(covers, rows.weights).tolist()
-    covered = [*rows.tally(covers, rows.weights).tolist(), decided[-1]]
-    return [
-        Rule(
-            conditions=conditions[place],
-            outcome=classes[outcome],
-            support=sum(covered[place]),
-            precision=share_of(covered[place], outcome),
-            decided=sum(decided[place]),
-            decided_precision=share_of(decided[place], outcome),
-            probabilities=tuple(settled.probabilities[place].tolist()),
-        )
-        for place, outcome in enumerate(settled.outcomes)
-    ]
+    decided = rows.tally_decided(covers, rows.weights)
+    covered = [*rows.tally(covers, rows.weights), decided[-1]]
+    parts = zip(conditions, settled.outcomes, covered, decided, settled.probabilities, strict=True)
+    return [class_rule(classes, *own) for own in parts]
 
 
 def _number_rules(conditions: list[tuple[Condition, ...]], covers: Words, rows: Rows) -> list[Rule]:

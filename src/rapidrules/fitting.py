@@ -1,10 +1,10 @@
 """A fit from end to end: table, distinct binned rows, a learner's draft, the model."""
 
-import secrets
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -17,11 +17,15 @@ from rapidrules.finishing import Finisher
 from rapidrules.instructions import knowledge_of
 from rapidrules.leaks import leak_warnings
 from rapidrules.learners.draft import Draft
+from rapidrules.preparing import Prepared
 from rapidrules.rules.counting import positive_class
 from rapidrules.rules.model import Model
+from rapidrules.rules.recounting import Whole
+from rapidrules.rules.sampling import row_budget
 from rapidrules.rules.table import Label, TrainingTable
+from rapidrules.rules.tally import tally_training_rows
 from rapidrules.run import Run
-from rapidrules.settings import Settings
+from rapidrules.settings import SearchSettings, Settings
 
 HELD_BACK_ONE_IN = 5
 MIN_HELD_BACK = 10  # accuracy on fewer rows says nothing
@@ -45,22 +49,22 @@ class Fitted:
     warnings: tuple[str, ...] = ()
 
 
-def fit_rules(table: TrainingTable, settings: Settings, run: Run) -> Fitted:
-    with _start(table, settings, run) as fit:
+def fit_rules(prepared: Prepared, settings: Settings, run: Run) -> Fitted:
+    with _start(prepared, settings, run) as fit:
         return fit.finish(fit.learn(fit.rows, run))
 
 
 def fit_and_estimate(
-    table: TrainingTable, settings: Settings, run: Run
+    prepared: Prepared, settings: Settings, run: Run
 ) -> tuple[Fitted, Estimate | NumberEstimate | None]:
     """Fit without some rows and measure on them, then fit on all. Each fit gets half of a time limit."""
-    with _start(table, settings, run) as fit:
+    with _start(prepared, settings, run) as fit:
         training, held = next(fit.rows.folds(HELD_BACK_ONE_IN, fit.seed))
         if not len(training) or not len(held) or held.counts.sum() < MIN_HELD_BACK * max(held.grain, 1):
             return fit.finish(fit.learn(fit.rows, run)), None
         trial_run = replace(run, deadline=(time.monotonic() + run.deadline) / 2)
         draft = fit.learn(training, trial_run)
-        measured = estimate(draft, training, held, table.classes)
+        measured = estimate(draft, training, held, fit.table.classes)
         if not run.should_stop():
             final = fit.learn(fit.rows, run)
             # Stopped early, the second fit may be worse than the first.
@@ -76,6 +80,7 @@ class _Fit:
     seed: int
     rows: Rows
     pos_label: Label | None
+    whole: Whole | None
 
     def learn(self, rows: Rows, run: Run) -> Draft:
         if rows.n_classes == 1:  # any rule would be true, and none would say anything
@@ -88,7 +93,16 @@ class _Fit:
     def finish(self, draft: Draft) -> Fitted:
         finisher = Finisher(self.rows, self.table, self.pos_label, self.settings.learner, self.run.cut_short)
         model = finisher.finish(draft)
-        tried = [(model if other is None else finisher.finish(other), score) for other, score in draft.path]
+        if self.whole:
+            # RAPID's and IDS's min_support is that of a candidate, and no promise about the finished rules.
+            limited = self.settings if isinstance(self.settings, SearchSettings) else None
+            limits = (getattr(limited, name, 0.0) for name in ("min_support", "min_precision"))
+            model = self.whole.recounted(model, draft.policy, *limits)
+
+        def tried_model(other: Draft) -> Model:
+            return self.whole.estimated(finisher.finish(other)) if self.whole else finisher.finish(other)
+
+        tried = [(model if other is None else tried_model(other), score) for other, score in draft.path]
         by_size = {other.n_conditions: (other, score) for other, score in tried[::-1] if other is not model}
         by_size |= {other.n_conditions: (other, score) for other, score in tried if other is model}
         path = tuple(by_size[size] for size in sorted(by_size))
@@ -96,16 +110,22 @@ class _Fit:
 
 
 @contextmanager
-def _start(table: TrainingTable, settings: Settings, run: Run) -> Iterator[_Fit]:
+def _start(prepared: Prepared, settings: Settings, run: Run) -> Iterator[_Fit]:
+    table, seed, whole = prepared.table, prepared.seed, prepared.whole
     if table.groups is not None and not table.groups.any():
         raise RulesError(
             "all rows are in one group, so none can be held back to validate on: leave groups out"
         )
-    seed = secrets.randbits(32) if settings.random_state is None else int(settings.random_state)
+    budget = row_budget(settings.row_budget, len(table.cells))
     with on_compile(lambda: run.progress("Compiling the kernels, which only the first fit does", 0, 0)):
         run.progress("Counting the distinct rows", 0, 0)
-        rows = collect_rows(in_own_order(table, run), seed, run, knowledge_of(settings, table))
+        sampled = whole is not None and whole.searched == "sample"
+        rows = collect_rows(
+            in_own_order(table, run), seed, run, knowledge_of(settings, table), budget, sampled
+        )
+        if rows.sampled and whole is None:
+            whole = Whole("sample", len(table.labels), partial(tally_training_rows, table))
         pos_label = positive_class(getattr(settings, "pos_label", None), table.classes, rows.class_counts)
         if pos_label is not None:
             rows = replace(rows, positive=table.classes.index(pos_label))
-        yield _Fit(table, settings, run, seed, rows, pos_label)
+        yield _Fit(table, settings, run, seed, rows, pos_label, whole)

@@ -10,25 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.atomic import write_text
+from rapidrules.engines.adapters import adapter_for
 from rapidrules.errors import RulesError
 from rapidrules.formats import grammar, parsing, stored, text
+from rapidrules.preparing import prepare
 from rapidrules.reasons import other_rules, row_reasons
-from rapidrules.report.breakdown import read_breakdown
 from rapidrules.rules import evaluation, predicting, regression
 from rapidrules.rules.counting import counted_model
 from rapidrules.rules.evaluation import Evaluation
-from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.model import Model, Rule, Searched
 from rapidrules.rules.one_row import RowScorer
 from rapidrules.rules.regression import RegressionEvaluation
 from rapidrules.rules.table import Categories, Label, Task
-from rapidrules.rules.tally import Tally, tally_rows
-from rapidrules.tables.frames import as_frame, rows_of
-from rapidrules.tables.kinds import date_order
+from rapidrules.run import Run
+from rapidrules.settings import Settings
+from rapidrules.tables.appending import with_columns
 from rapidrules.tables.messages import warn
 from rapidrules.tables.output import to_frame
-from rapidrules.tables.scoring import labelled_table, scoring_table
+from rapidrules.tables.scoring import scoring_table
 from rapidrules.tables.targets import target_name
-from rapidrules.tables.training import ColumnChoice, training_table
+from rapidrules.tables.training import ColumnChoice
+from rapidrules.tallying import tally_of
 
 FilePath = str | os.PathLike[str]
 
@@ -66,6 +68,10 @@ class RuleSet:
     @property
     def cut_short(self) -> bool:
         return self.model.cut_short
+
+    @property
+    def searched(self) -> Searched:
+        return self.model.searched
 
     @property
     def n_conditions(self) -> int:
@@ -138,10 +144,21 @@ class RuleSet:
             "also_fired": _text_column(other_rules(patterns), pattern_of_row),
         }
 
+    def apply(self, table: Any) -> Any:
+        """The table with three more columns: prediction, probability (or spread) and rule.
+
+        None of its own is overwritten: a name that is taken gets a number. A lazy table stays lazy.
+        """
+        if adapter := adapter_for(table):
+            from rapidrules.engines.applying import apply_lazily
+
+            return apply_lazily(self.model, table, adapter)
+        return with_columns(table, self.decisions(self.deciding_rules(table)))
+
     def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Evaluation | RegressionEvaluation:
         """`y` and `sample_weight` are values or column names. By default `y` is the training target."""
         evaluate = evaluation.evaluate if self.classes else regression.evaluate
-        return evaluate(self.model, self._tally(X, y, sample_weight), text.reasons(self.model))
+        return evaluate(self.model, tally_of(self.model, X, y, sample_weight), text.reasons(self.model))
 
     def report(
         self,
@@ -159,22 +176,10 @@ class RuleSet:
         from rapidrules.report.page import report_html
 
         name = None if by is None else target_name(by) or "group"
-        page = report_html(self.model, self._tally(X, y, sample_weight, by), name)
+        page = report_html(self.model, tally_of(self.model, X, y, sample_weight, by), name)
         if path is not None:
             write_text(path, page)
         return page
-
-    def _tally(self, X: Any, y: Any, sample_weight: Any, by: Any = None) -> Tally:
-        frame = as_frame(X)
-        table, targets, weights, keep = labelled_table(frame, y, self.model, sample_weight=sample_weight)
-        groups = (
-            None
-            if by is None
-            else read_breakdown(
-                rows_of(frame.vector(by, "the breakdown"), keep), target_name(by) or "by", date_order(frame)
-            )
-        )
-        return tally_rows(self.model, table, targets, weights, groups)
 
     def plot(self, path: FilePath | None = None, *, ax: Any = None) -> Any:
         """A matplotlib figure of the rules, with the rows that each decides. `path` saves it."""
@@ -247,11 +252,14 @@ class RuleSet:
             raise RulesError(f"task must be 'classification', 'regression' or None, not {task!r}")
         script = grammar.read_script(text)
         task = task or (script.task if pos_label is None else "classification")
-        table = training_table(X, y, sample_weight=sample_weight, categorical=categorical, task=task)
+        settings = Settings(categorical=categorical)  # type: ignore[arg-type]
+        prepared = prepare(X, y, settings, Run(), task=task, sample_weight=sample_weight)
+        table = prepared.table
         written = parsing.look_up(script, table)
         for note in table.notes:
             warn(note)
-        return cls(counted_model(written.rules, written.default, written.form, table, pos_label))
+        tally = prepared.whole.tally if prepared.whole else None
+        return cls(counted_model(written.rules, written.default, written.form, table, pos_label, tally))
 
     def __repr__(self) -> str:
         return text.model_text(self.model)

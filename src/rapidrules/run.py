@@ -48,7 +48,12 @@ class Run:
 
     @classmethod
     def start(cls, n_jobs: int | None, time_limit: float | None) -> "Run":
-        return cls(count_threads(n_jobs), math.inf if time_limit is None else time.monotonic() + time_limit)
+        run = cls(count_threads(n_jobs))
+        run.limit_time(time_limit)
+        return run
+
+    def limit_time(self, seconds: float | None) -> None:
+        self.deadline = math.inf if seconds is None else time.monotonic() + seconds
 
     def should_stop(self) -> bool:
         """Ask only when there is work left: a yes marks the model as cut short."""

@@ -27,6 +27,11 @@ class Settings:
     categorical: Sequence[str] | None = setting(None, "Columns whose numbers are codes, not amounts.")
     ignore: Sequence[str] | None = setting(None, "Columns that no rule may use.")
     time_limit: float | None = setting(None, "Seconds after which the best model so far is kept.", low=0)
+    row_budget: int | None = setting(
+        None,
+        "The most distinct rows to search; past it, a sample is. By default, what fits in 2 GB.",
+        low=100,
+    )
     n_jobs: int | None = setting(None, "Threads. By default, and with -1, one for each core.", low=ANY)
     random_state: int | None = setting(0, "The seed. The same seed gives the same rules.", low=0)
 

@@ -6,6 +6,7 @@ from scipy.stats import chi2_contingency
 from rapidrules import DecisionSetClassifier, DecisionSetRegressor
 from rapidrules.report.breakdown import read_breakdown
 from rapidrules.report.drift import _Change, evidence, find_drift
+from rapidrules.tallying import tally_of
 
 
 def sample(seed, n_rows=2000, shift=0.0, flip=False, amounts=False):
@@ -17,7 +18,7 @@ def sample(seed, n_rows=2000, shift=0.0, flip=False, amounts=False):
 
 
 def drift(rules, table, weight=None):
-    return find_drift(rules.model, rules._tally(table, "y", weight))
+    return find_drift(rules.model, tally_of(rules.model, table, "y", weight))
 
 
 @pytest.mark.parametrize("amounts", [False, True])

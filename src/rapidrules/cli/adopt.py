@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from rapidrules.cli.arguments import DataFile, Reading, WeightColumn, check_out
+from rapidrules.cli.arguments import DataFiles, Reading, WeightColumn, check_out
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
@@ -16,7 +16,7 @@ MAX_BYTES = 16 << 20  # far above any readable rules, and below the table that m
 
 def adopt(
     rules: Annotated[str, Parameter(help="A text file of rules, as fit prints them.")],
-    data: DataFile,
+    data: DataFiles,
     /,
     *,
     target: Annotated[
@@ -41,16 +41,16 @@ def adopt(
     """Turn written or edited rules into a model, without learning, and count their statistics on a table."""
     if out == "-":
         raise RulesError("--out needs a file name: standard output takes the printed rules")
-    check_out(out, rules, data)
+    check_out(out, rules, *data)
     text = read_text_file(rules)
 
     from rapidrules.ruleset import RuleSet
+    from rapidrules.tables.file_sets import FileSet, open_data
     from rapidrules.tables.frames import as_frame
-    from rapidrules.tables.typed import read_file
 
-    table = read_file(data, reading)
+    table = open_data(data, reading)
     if target is None:
-        target = as_frame(table).names[-1]
+        target = (table if isinstance(table, FileSet) else as_frame(table)).names[-1]
         say(f"The target is the last column, {target!r}. For another, give --target.")
     coded = [name for names in categorical or () for name in split_list(names)]
     adopted = RuleSet.from_text(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from rapidrules.cli.adopt import read_text_file
-from rapidrules.cli.arguments import DataFile, Reading, WeightColumn, check_out
+from rapidrules.cli.arguments import DataFiles, Reading, WeightColumn, check_out
 from rapidrules.cli.options import settings_from, with_settings_options
 from rapidrules.cli.terminal import say, showing_progress, stopping_gently
 from rapidrules.errors import RulesError, some
@@ -16,8 +16,8 @@ from rapidrules.tables.options import USUAL
 
 if TYPE_CHECKING:
     from rapidrules.estimating import Estimate, NumberEstimate
+    from rapidrules.preparing import Prepared
     from rapidrules.rules.model import Model
-    from rapidrules.rules.table import TrainingTable
 
 MOSTLY_MISSED = 0.5  # below this recall, a good accuracy hides a class that the rules get wrong
 MAX_MISSED_NAMED = 5  # with many classes, the worst few make the point
@@ -25,7 +25,7 @@ MAX_MISSED_NAMED = 5  # with many classes, the worst few make the point
 
 @with_settings_options
 def fit(
-    data: DataFile,
+    data: DataFiles,
     /,
     *,
     target: Annotated[str, Parameter(metavar="COLUMN", help="The column to predict.")],
@@ -57,33 +57,29 @@ def fit(
         raise RulesError(f"{for_classes[0]} is for classes: leave it out to predict numbers")
     if out == "-":
         raise RulesError("--out needs a file name: standard output takes the printed rules")
-    check_out(out, data, *filter(None, [kept_file]))
-    check_out(path_out and f"{path_out}/0-conditions.json", data)
+    check_out(out, *data, *filter(None, [kept_file]))
+    check_out(path_out and f"{path_out}/0-conditions.json", *data)
 
     from rapidrules.formats import stored, text
-    from rapidrules.run import Run, count_threads
-    from rapidrules.tables.training import training_table
-    from rapidrules.tables.typed import read_file
+    from rapidrules.preparing import prepare
+    from rapidrules.run import Run
+    from rapidrules.tables.file_sets import open_data
 
-    table = training_table(
-        read_file(data, reading),
-        target,
-        sample_weight=weight,
-        groups=group,
-        categorical=settings.categorical,
-        ignore=settings.ignore,
-        threads=count_threads(settings.n_jobs),
-        task="classification" if for_classes else task,
-    )
-    _describe(table)
+    given, run = open_data(data, reading), Run.start(settings.n_jobs, None)
+    with showing_progress() as run.progress:
+        wanted = "classification" if for_classes else task
+        prepared = prepare(given, target, settings, run, task=wanted, sample_weight=weight, groups=group)
+    del given  # the text of a large file is several times the size of its cells
+    table = prepared.table
+    _describe(prepared)
     if task is None and not table.classes:
         say("The target holds amounts, so this is regression. For classes, give --task classification.")
 
-    run = Run.start(settings.n_jobs, settings.time_limit)
+    run.limit_time(settings.time_limit)
     with stopping_gently(run.interrupted), showing_progress() as run.progress:
         from rapidrules.fitting import fit_and_estimate
 
-        fitted, estimate = fit_and_estimate(table, settings, run)
+        fitted, estimate = fit_and_estimate(prepared, settings, run)
 
     try:
         print(text.model_text(fitted.model), flush=True)
@@ -100,15 +96,18 @@ def fit(
         say(f"Saved the model to {out}")
 
 
-def _describe(table: "TrainingTable") -> None:
+def _describe(prepared: "Prepared") -> None:
     from rapidrules.formats.text import rows_text
 
+    table, whole = prepared.table, prepared.whole
+    n_rows = whole.n_rows if whole else len(table.labels) if table.copies is None else int(table.copies.sum())
+    total = n_rows if table.weights is None or whole else float(table.weights.sum())
     kinds = Counter(column.kind or "left out" for column in table.columns)
     columns = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()) or "none"
-    weight = "" if table.weights is None else f", weighted as {rows_text(float(table.weights.sum()))}"
+    weight = "" if total == n_rows else f", weighted as {rows_text(total)}"
     classes = "1 class" if len(table.classes) == 1 else f"{len(table.classes):,} classes"
     target = f"in {classes}" if table.classes else "with a numeric target"
-    say(f"Read {rows_text(len(table.labels))}{weight}, {target}. Columns: {columns}.")
+    say(f"Read {rows_text(n_rows)}{weight}, {target}. Columns: {columns}.")
     if table.constants:
         say(f"Left out as constant or empty: {some(table.constants)}.")
     for note in table.notes:

@@ -12,7 +12,7 @@ from rapidrules.formats.literals import printable
 if TYPE_CHECKING:
     from rapidrules.run import Progress
 
-_COMPILING = "Compiling"
+_LONG_STAGES = ("Compiling", "Pass ")
 
 
 def say(message: str) -> None:
@@ -22,18 +22,18 @@ def say(message: str) -> None:
 
 @contextmanager
 def showing_progress() -> Iterator["Progress"]:
-    """A bar on a terminal. Elsewhere only the stage of compiling, which would otherwise look like a hang."""
+    """A bar on a terminal. Elsewhere only compiling and passes over data, which would look like a hang."""
     if sys.stderr.isatty():
         with _progress_bar() as progress:
             yield progress
         return
-    said = threading.Lock()
+    said: dict[str, object] = {}
 
-    def say_compiling(stage: str, done: int, total: int) -> None:
-        if stage.startswith(_COMPILING) and said.acquire(blocking=False):
+    def say_once(stage: str, done: int, total: int) -> None:
+        if stage.startswith(_LONG_STAGES) and said.setdefault(stage, mine := object()) is mine:
             say(stage)
 
-    yield say_compiling
+    yield say_once
 
 
 @contextmanager

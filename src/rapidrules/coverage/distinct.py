@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import kernel, read_only
 from rapidrules.coverage.hashing import Hashes, bits_of, hash_texts, mix
+from rapidrules.rules.sampling import class_rates
 from rapidrules.rules.table import Categories, TrainingTable
 from rapidrules.run import Run
 
@@ -37,7 +38,7 @@ def find_distinct_rows(table: TrainingTable, seed: int, run: Run) -> DistinctRow
     if table.groups is not None:
         _mix_numbers(keys, read_only(table.groups.astype(np.float64)))
     numbers, sources = number_distinct(keys)
-    copies = np.bincount(numbers)
+    copies = np.bincount(numbers, table.copies).astype(np.intp, copy=False)
     weights = (copies if table.weights is None else np.bincount(numbers, table.weights)).astype(np.float64)
     if table.amounts is None:
         order = np.argsort(
@@ -53,6 +54,22 @@ def find_distinct_rows(table: TrainingTable, seed: int, run: Run) -> DistinctRow
         family_keys = np.zeros(len(sources), np.uint64)
         _mix_numbers(family_keys, read_only(table.groups[sources].astype(np.float64)))
     return DistinctRows(sources, weights[order], copies[order], number_distinct(family_keys)[0])
+
+
+def thinned(distinct: DistinctRows, labels: NDArray[np.int32], budget: int) -> DistinctRows:
+    """A sample in which a row's chance goes by its class and weight. Its new weight makes up for that."""
+    sizes = np.bincount(labels).astype(np.float64)
+    rates = class_rates(sizes, budget - 1)
+    by_weight = np.where(
+        rates < 1, rates * sizes / np.maximum(np.bincount(labels, distinct.weights), 1e-300), np.inf
+    )
+    chances = np.minimum(by_weight[labels] * distinct.weights, 1.0)
+    # The rows are shuffled, so keep those at which the running chance passes a whole number.
+    kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
+    renumbered = np.unique(distinct.families[kept], return_inverse=True)[1].astype(np.int32)
+    return DistinctRows(
+        distinct.sources[kept], distinct.weights[kept] / chances[kept], distinct.copies[kept], renumbered
+    )
 
 
 def number_distinct(keys: Hashes) -> tuple[NDArray[np.int32], NDArray[np.intp]]:

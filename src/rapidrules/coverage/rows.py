@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import Conjunction, pack
 from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, tally_covers, to_words
-from rapidrules.coverage.distinct import DistinctRows, find_distinct_rows
+from rapidrules.coverage.distinct import DistinctRows, find_distinct_rows, thinned
 from rapidrules.coverage.features import Bins, Feature, bin_column, tally_bins
 from rapidrules.coverage.knowledge import KeptFeature, Knowledge, bin_kept, bin_with_special
 from rapidrules.coverage.levels import Amounts, to_levels
@@ -48,6 +48,8 @@ class Rows:
     amounts: Amounts | None = None
     """A numeric target, of which the labels are levels."""
     classes: tuple[Label, ...] = ()
+    sampled: bool = False
+    """Then a weight stands for rows that were not seen."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -128,8 +130,18 @@ class Rows:
             yield self.recounted(self.counts - held), self.recounted(held)
 
 
-def collect_rows(table: TrainingTable, seed: int, run: Run, knowledge: Knowledge | None = None) -> Rows:
+def collect_rows(
+    table: TrainingTable,
+    seed: int,
+    run: Run,
+    knowledge: Knowledge | None = None,
+    budget: int | None = None,
+    sampled: bool = False,
+) -> Rows:
+    """Past `budget` distinct rows, they are sampled here. `sampled` says that the table is a sample."""
     distinct, knowledge = find_distinct_rows(table, seed, run), knowledge or Knowledge()
+    if budget is not None and len(distinct.sources) > budget:
+        distinct, sampled = thinned(distinct, table.labels[distinct.sources], budget), True
     sources, n_rows = distinct.sources, len(distinct.sources)
     columns = [column for column in table.columns if column.name in table.cells]
     firsts = np.cumsum([0, *(1 + (column.name in knowledge.special) for column in columns)])
@@ -166,11 +178,12 @@ def collect_rows(table: TrainingTable, seed: int, run: Run, knowledge: Knowledge
         distinct.families,
         *(
             _weigh_evidence([own[0] for own in binned], distinct, counts)
-            if table.groups is None
+            if table.groups is None and not sampled
             else (False, float(np.median(counts)))
         ),
         amounts=amounts,
         classes=table.classes,
+        sampled=sampled,
     )
 
 

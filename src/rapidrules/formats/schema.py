@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from rapidrules.rules.model import Form
+from rapidrules.rules.model import Form, Searched
 from rapidrules.rules.table import Convention, Kind, Label, Value
 
 FORMAT = 1
@@ -83,3 +83,4 @@ class StoredModel(_Part):
     columns: tuple[StoredColumn, ...]
     notes: tuple[str, ...] = ()
     cut_short: bool = False
+    searched: Searched = "rows"

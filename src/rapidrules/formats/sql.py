@@ -10,7 +10,7 @@ from rapidrules.formats.expectations import expectations, whose_probability
 from rapidrules.formats.literals import printable
 from rapidrules.formats.sql_conditions import condition_sql
 from rapidrules.rules.model import Model
-from rapidrules.rules.predicting import reported_probabilities
+from rapidrules.rules.predicting import outputs_by_rule
 from rapidrules.rules.scales import with_levels_as_sets
 from rapidrules.rules.table import Label, free_names
 
@@ -24,7 +24,7 @@ def to_sql(
 ) -> str:
     """One `CASE` expression for `output`, or with `table`, a `SELECT` of its columns and every output."""
     model, engine = with_levels_as_sets(model), find_dialect(dialect)
-    outputs = _outputs(model)
+    outputs = outputs_by_rule(model)
     if output not in outputs:
         raise RulesError(f"these rules have no output {output!r}: choose one of {', '.join(outputs)}")
     _check_names_differ(model, engine)
@@ -38,20 +38,8 @@ def to_sql(
     return "SELECT\n  " + ",\n  ".join(["*", *added]) + f"\nFROM {_table_sql(table, engine)}"
 
 
-def _outputs(model: Model) -> dict[str, Sequence[Label]]:
-    """Each output's value for each rule, then for the default."""
-    rules = (*model.rules, model.default)
-    outcomes = [rule.outcome if model.classes else float(rule.outcome) for rule in rules]
-    certainty = (
-        {"probability": reported_probabilities(model).tolist()}
-        if model.classes
-        else {"spread": [float(rule.spread or 0) for rule in rules]}
-    )
-    return {"prediction": outcomes, **certainty, "rule": [*range(1, len(rules)), 0]}
-
-
 def _case(model: Model, dialect: Dialect, output: str, notes: Sequence[str]) -> list[str]:
-    *results, default = _results_sql(_outputs(model)[output], dialect)
+    *results, default = _results_sql(outputs_by_rule(model)[output], dialect)
     columns = {column.name: column for column in model.used_columns}
     lines = [_comment(note) for note in notes]
     if output == "probability":

@@ -14,7 +14,7 @@ MAX_SET_VALUES = 6  # a longer list no longer reads as one condition
 
 Mask = NDArray[np.bool_]
 
-_COMPARE = {">": operator.gt, ">=": operator.ge, "<=": operator.le, "<": operator.lt, "!=": operator.ne}
+COMPARE = {">": operator.gt, ">=": operator.ge, "<=": operator.le, "<": operator.lt, "!=": operator.ne}
 _OPPOSITE = {">": "<=", ">=": "<", "<=": ">", "<": ">="}
 
 
@@ -62,7 +62,7 @@ class Range:
         assert not isinstance(cells, Categories)
         tests = [*self.bounds.items(), *(("!=", code) for code in self.excluding)]
         # A float64 scalar makes NumPy compare narrower columns as float64 too.
-        passed: Mask = reduce(operator.iand, (_COMPARE[sign](cells, np.float64(to)) for sign, to in tests))
+        passed: Mask = reduce(operator.iand, (COMPARE[sign](cells, np.float64(to)) for sign, to in tests))
         return passed | is_missing(cells) if self.or_null else passed
 
 

@@ -1,6 +1,6 @@
 """A model from written rules: their order and outcomes stand, and their statistics are counted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from rapidrules.errors import RulesError
 from rapidrules.rules import regression
-from rapidrules.rules.amounts import as_outcome, mean_and_spread
+from rapidrules.rules.amounts import as_outcome
 from rapidrules.rules.conditions import Condition
 from rapidrules.rules.model import Form, Model, Rule
 from rapidrules.rules.settling import smoothed
-from rapidrules.rules.table import RANGED, Column, Label, Table, TrainingTable
-from rapidrules.rules.tally import Floats, tally_rows
+from rapidrules.rules.table import RANGED, Column, Label, TrainingTable
+from rapidrules.rules.tally import Floats, Tally, tally_training_rows
 from rapidrules.rules.values import count_values, with_values, without_values
 from rapidrules.settings import names_label
 
@@ -24,8 +24,12 @@ def counted_model(
     form: Form,
     table: TrainingTable,
     pos_label: Any = None,
+    tally: Callable[[Model], Tally] | None = None,
 ) -> Model:
-    """With no `default`, it is the commonest class, or the mean, of the rows that no rule covers."""
+    """With no `default`, it is the commonest class, or the mean, of the rows that no rule covers.
+
+    `tally` counts on all the rows, if `table` only stands for them.
+    """
     if pos_label is not None and not table.classes:
         raise RulesError("pos_label is for classes, and these rules predict numbers: leave it out")
     used = {condition.column for conditions, _ in rules for condition in conditions}
@@ -42,7 +46,8 @@ def counted_model(
         form=form,
         learner="text",
     )
-    *counted, last = (_class_rules if table.classes else _number_rules)(model, default, table)
+    counts = tally(model) if tally else tally_training_rows(table, model)
+    *counted, last = (_class_rules if table.classes else _number_rules)(model, default, table, counts)
     idle = [str(number) for number, rule in enumerate(counted, 1) if not rule.decided]
     notes = (f"No row of the table is decided by rule {' or '.join(idle)}.",) if idle else ()
     return replace(model, rules=tuple(counted), default=last, notes=notes)
@@ -51,7 +56,7 @@ def counted_model(
 def _described(column: Column, table: TrainingTable) -> Column:
     if column.kind in RANGED:
         return column
-    return with_values(column, count_values(table.cells[column.name], column.kind))
+    return with_values(column, count_values(table.cells[column.name], column.kind, table.copies))
 
 
 def positive_class(wanted: Any, classes: tuple[Label, ...], class_counts: Any) -> Label | None:
@@ -75,39 +80,51 @@ def _uncounted(conditions: tuple[Condition, ...], outcome: Label) -> Rule:
     return Rule(conditions, outcome, 0.0, None, 0.0, None, ())
 
 
-def _class_rules(model: Model, default: Label | None, table: TrainingTable) -> list[Rule]:
-    tally = tally_rows(model, Table(len(table.labels), table.cells), table.labels, table.weights)
+def _class_rules(model: Model, default: Label | None, table: TrainingTable, tally: Tally) -> list[Rule]:
     covered, decided = tally.by_rule(len(model.classes))
     # Shares are smoothed toward the overall ones by one observation: a row of the usual weight.
     prior = decided.sum(axis=0) / decided.sum()
-    grain = 1.0 if table.weights is None else float(np.median(table.weights))
+    grain = 1.0 if table.weights is None or table.copies is not None else float(np.median(table.weights))
     probabilities = smoothed(decided, prior, grain)
     if default is None:
         default = model.classes[int((decided[-1] if decided[-1].any() else prior).argmax())]
+    rules = (*model.rules, _uncounted((), default))
     return [
-        replace(
-            rule,
-            support=float(covered[place].sum()),
-            precision=share_of(covered[place], model.classes.index(rule.outcome)),
-            decided=float(decided[place].sum()),
-            decided_precision=share_of(decided[place], model.classes.index(rule.outcome)),
-            probabilities=tuple(probabilities[place].tolist()),
-        )
-        for place, rule in enumerate((*model.rules, _uncounted((), default)))
+        class_rule(model.classes, rule.conditions, model.classes.index(rule.outcome), *own)
+        for rule, *own in zip(rules, covered, decided, probabilities, strict=True)
     ]
 
 
-def share_of(tally: Floats | list[float], outcome: int) -> float:
-    return float(tally[outcome] / sum(tally)) if any(tally) else 0.0
+def class_rule(
+    classes: tuple[Label, ...],
+    conditions: tuple[Condition, ...],
+    outcome: int,
+    covered: Floats,
+    decided: Floats,
+    probabilities: Floats,
+) -> Rule:
+    """From the weight of each class among the rows that it covers, and among those that it decides."""
+    figures = []
+    for by_class in (covered.tolist(), decided.tolist()):
+        total = sum(by_class)
+        figures += [total, by_class[outcome] / total if total else 0.0]
+    support, precision, n_decided, decided_precision = figures
+    return Rule(
+        conditions,
+        classes[outcome],
+        support,
+        precision,
+        n_decided,
+        decided_precision,
+        tuple(probabilities.tolist()),
+    )
 
 
-def _number_rules(model: Model, default: Label | None, table: TrainingTable) -> list[Rule]:
+def _number_rules(model: Model, default: Label | None, table: TrainingTable, tally: Tally) -> list[Rule]:
     """A rule that decides no row takes the figures of them all."""
-    assert table.amounts is not None
-    rows = Table(len(table.labels), table.cells)
-    weights = np.ones(rows.n_rows) if table.weights is None else table.weights
-    mean, spread = mean_and_spread(table.amounts, weights)
-    segments = regression.evaluate(model, tally_rows(model, rows, table.amounts, weights)).by_rule
+    figures = regression.evaluate(model, tally)
+    segments, spread = figures.by_rule, figures.baseline_rmse
+    mean = sum(own.mean * own.decided for own in segments if own.decided) / figures.n_rows
     if default is None:
         default = as_outcome(segments[-1].mean if segments[-1].decided else mean, spread)
     return [

@@ -13,6 +13,9 @@ Segments are a list whose rules are there for their probabilities, and may all n
 A CNF is a set whose rules are its clauses, negated: they name one class, and the default the other.
 """
 
+Searched = Literal["rows", "bins", "sample"]
+"""What the search saw: all the rows, all of them with numbers binned by the engine, or a sample."""
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -56,6 +59,8 @@ class Model:
     """What a reader should know of how it was made, such as why it has no rules. One line each."""
     cut_short: bool = False
     """A time limit or Ctrl-C ended the search early."""
+    searched: Searched = "rows"
+    """The statistics are from all the rows in any case."""
 
     @property
     def n_conditions(self) -> int:

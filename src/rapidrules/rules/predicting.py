@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rapidrules.rules.conditions import Condition, Mask
 from rapidrules.rules.model import Model
-from rapidrules.rules.table import Categories, Cells, Table
+from rapidrules.rules.table import Categories, Cells, Label, Table
 
 BLOCK_ROWS = 1 << 16  # a block of one column stays in the cache while its conditions are tested
 BLOCK_BYTES = 1 << 26  # a very large model takes fewer rows at a time, so that its masks fit in this
@@ -110,3 +110,15 @@ def reported_probabilities(model: Model) -> NDArray[np.float64]:
     if model.pos_label is not None:
         return probabilities[:, model.classes.index(model.pos_label)]
     return probabilities[np.arange(len(probabilities)), outcome_indices(model)]
+
+
+def outputs_by_rule(model: Model) -> dict[str, Sequence[Label]]:
+    """Each output's value for each rule, then for the default."""
+    rules = (*model.rules, model.default)
+    outcomes = [rule.outcome if model.classes else float(rule.outcome) for rule in rules]
+    certainty = (
+        {"probability": reported_probabilities(model).tolist()}
+        if model.classes
+        else {"spread": [float(rule.spread or 0) for rule in rules]}
+    )
+    return {"prediction": outcomes, **certainty, "rule": [*range(1, len(rules)), 0]}

@@ -80,6 +80,8 @@ class TrainingTable:
     """One line for each thing that was left out and that the user should be warned of."""
     amounts: NDArray[np.float64] | None = None
     """A numeric target. Then there are no `classes`, and `labels` are zeros."""
+    copies: NDArray[np.int64] | None = None
+    """How many rows each stands for, if an engine has merged equal ones."""
     constants: tuple[str, ...] = ()
     """The columns that were left out because every row has the same value, or none."""
 

@@ -11,7 +11,7 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.conditions import Mask
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import firing_patterns, first_fired, number_rows
-from rapidrules.rules.table import Categories, Table
+from rapidrules.rules.table import Categories, Table, TrainingTable
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -96,6 +96,11 @@ def tally_rows(
         totals if weights is None else np.bincount(cell, weights**2).astype(np.float64),
         errors,
     ).select(totals > 0)
+
+
+def tally_training_rows(table: TrainingTable, model: Model) -> Tally:
+    targets = table.labels if table.amounts is None else table.amounts
+    return tally_rows(model, Table(len(targets), table.cells), targets, table.weights)
 
 
 def _errors_by_cell(errors: Floats, shares: Floats, cell: Indices) -> Floats:

@@ -1,23 +1,30 @@
 """The distinct values of a column, and which of them a model may store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rapidrules.rules.conditions import is_missing
 from rapidrules.rules.table import Categories, Cells, Column, Kind, Value
 
 MIN_STORED_COPIES = 5  # models get passed around, and a rarer category may identify someone
 
 
-def count_values(cells: Cells, kind: Kind | None) -> dict[Value, int]:
-    """How many rows have each value, in the values' sorted order."""
+def count_values(
+    cells: Cells, kind: Kind | None, copies: NDArray[np.int64] | None = None
+) -> dict[Value, int]:
+    """How many rows have each value, in the values' sorted order. A row counts for its `copies`."""
+    present = ~is_missing(cells)
     if isinstance(cells, Categories):
-        counts = np.bincount(cells.codes[cells.codes >= 0], minlength=len(cells.values))
-        return {value: n for value, n in sorted(zip(cells.values, counts.tolist(), strict=True)) if n}
-    found, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-    values = found.astype(bool) if kind == "boolean" else found.astype(np.float64) + 0.0
-    return dict(zip(values.tolist(), counts.tolist(), strict=True))
+        values: Sequence[Value] = cells.values
+        codes: NDArray[np.integer] = cells.codes[present]
+    else:
+        found, codes = np.unique(cells[present], return_inverse=True)
+        values = (found.astype(bool) if kind == "boolean" else found.astype(np.float64) + 0.0).tolist()
+    counts = np.bincount(codes, None if copies is None else copies[present], len(values)).astype(np.int64)
+    return {value: n for value, n in sorted(zip(values, counts.tolist(), strict=True)) if n}
 
 
 def with_values(column: Column, copies: Mapping[Value, int]) -> Column:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.rules.scales import EARLIEST, LATEST
+from rapidrules.rules.scales import DAY, EARLIEST, LATEST
 from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, from_strings, matches, to_numpy
 
@@ -72,7 +72,7 @@ def typed_dates(column: Arrow) -> Dates:
     """A time with a zone counts in UTC."""
     unit = getattr(column.type, "unit", "ms" if pa.types.is_date64(column.type) else "day")
     ticks = to_numpy(column.cast(pa.int32() if unit == "day" else pa.int64()), 0)
-    scale = {"day": 86_400e6, "s": 1e6, "ms": 1e3}.get(unit, 1.0)
+    scale = {"day": float(DAY), "s": 1e6, "ms": 1e3}.get(unit, 1.0)
     instants = np.clip((ticks // 1000 if unit == "ns" else ticks) * scale, EARLIEST, LATEST)
     if column.null_count:
         instants[to_numpy(column.is_null())] = np.nan

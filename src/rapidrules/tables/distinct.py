@@ -22,8 +22,11 @@ class Distinct:
     values: pa.Array
     """Each occurs in some row."""
 
-    def counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.values))
+    def counts(self, copies: NDArray[Any] | None = None) -> NDArray[np.int64]:
+        """`copies` says how many rows each row stands for."""
+        present = self.codes >= 0
+        weights = None if copies is None else copies[present]
+        return np.bincount(self.codes[present], weights, len(self.values)).astype(np.int64, copy=False)
 
     def spread(self, by_value: NDArray[Any], missing: float = np.nan) -> NDArray[Any]:
         """One entry for each row, from one for each value."""

@@ -90,12 +90,16 @@ class Frame:
 
     def is_all_text(self) -> bool:
         return all(
-            is_text(column) or _is_text_dictionary(column)
+            is_text(column) or _is_all_null(column) or _is_text_dictionary(column)
             for column in map(self.column, range(len(self.names)))
         )
 
     def threads(self, allowed: int) -> int:
         return allowed if self.n_rows >= THREADED_ROWS else 1
+
+
+def _is_all_null(column: Raw) -> bool:
+    return not isinstance(column, np.ndarray) and column.null_count == len(column)
 
 
 def _is_text_dictionary(column: Raw) -> bool:

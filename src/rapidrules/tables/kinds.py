@@ -27,6 +27,7 @@ from rapidrules.tables.frames import Frame, Raw, is_plain
 from rapidrules.tables.numerals import cast_plain, parse_numerals
 from rapidrules.tables.text import (
     EXACT_BELOW,
+    Copies,
     Reading,
     clean,
     placeholders,
@@ -49,7 +50,14 @@ def unusable(column: Raw) -> str | None:
     return "nested values" if pa.types.is_nested(of) else f"values of type {of}"
 
 
-def infer(column: Raw, name: str, *, categorical: bool = False, order: DateOrder | None = None) -> Reading:
+def infer(
+    column: Raw,
+    name: str,
+    *,
+    categorical: bool = False,
+    order: DateOrder | None = None,
+    copies: Copies = None,
+) -> Reading:
     if is_date(column) and categorical:
         column = as_text(column)
     if is_declared(column) and not categorical and (reading := _ordered(column)):
@@ -57,7 +65,7 @@ def infer(column: Raw, name: str, *, categorical: bool = False, order: DateOrder
     if is_declared(column) or (categorical and is_text(column)):
         return _declared(distinct(column))
     if is_text(column):
-        return read_text(column, name, order)
+        return read_text(column, name, order, copies)
     if is_date(column):
         dates = typed_dates(column)
         return Reading("date", dates.instants, convention=dates.convention)

@@ -38,20 +38,25 @@ def target_name(y: Any) -> str | None:
     return name if isinstance(name, str) and name else None
 
 
-def read_target(frame: Frame, y: Any, keep: NDArray[np.bool_] | None, task: Task | None) -> Target:
-    """What to learn, from the rows in `keep`. With no `task`, many different numbers are amounts."""
+def read_target(
+    frame: Frame, y: Any, keep: NDArray[np.bool_] | None, task: Task | None, n_rows: int | None = None
+) -> Target:
+    """What to learn, from the rows in `keep`. With no `task`, many different numbers are amounts.
+
+    `n_rows` is how many rows these stand for, if more than themselves.
+    """
     if y is None:
         raise RulesError("Learning rules requires y to be passed, but the target y is None.")
     column = rows_of(frame.vector(y, "the target"), keep)
-    if task == "regression" or (task is None and _holds_amounts(column)):
+    if task == "regression" or (task is None and holds_amounts(column)):
         amounts = read_amounts(column)
         return Target((), -np.isnan(amounts).astype(np.int32), amounts)
     found = distinct_labels(column)
     if isinstance(y, str) and is_text(found.values):
         found = clean(found)
         if frame.is_all_text():
-            found = _numbers_if_all_are(found)
-    _check_classes(found, declared=is_declared(column))
+            found = _numbers_if_all_are(found, n_rows)
+    _check_classes(found, n_rows, declared=is_declared(column))
     found = found.sorted()
     return Target(tuple(found.values.to_pylist()), found.codes)
 
@@ -75,7 +80,7 @@ def read_amounts(column: Raw) -> NDArray[np.float64]:
     return amounts
 
 
-def _holds_amounts(column: Raw) -> bool:
+def holds_amounts(column: Raw) -> bool:
     reading = None if unusable(column) else infer(column, "the target")
     if reading is None or reading.kind != "number":
         return False
@@ -92,7 +97,7 @@ def distinct_labels(column: Raw) -> Distinct:
     return distinct(column)
 
 
-def _numbers_if_all_are(found: Distinct) -> Distinct:
+def _numbers_if_all_are(found: Distinct, n_rows: int | None) -> Distinct:
     """A file has no types, so its 0 and 1 are the numbers that a frame would hold."""
     numbers = parse_numerals(found.values).numbers
     parsed = ~np.isnan(numbers)
@@ -101,14 +106,14 @@ def _numbers_if_all_are(found: Distinct) -> Distinct:
     numbers = numbers[parsed]
     if (numbers != np.floor(numbers)).any() or parsed.sum() > FEW_NUMERIC_CLASSES:
         as_numbers = found.without(~parsed).renamed(from_numpy(numbers))
-        _check_classes(as_numbers, declared=False)
+        _check_classes(as_numbers, n_rows, declared=False)
     plain = matches(found.values, r"^-?\d+([.,]00?)?$")
     if (plain != parsed).any() or np.abs(numbers).max() >= EXACT_BELOW:
         return found
     return found.without(~parsed).renamed(from_numpy(numbers.astype(np.int64)))
 
 
-def _check_classes(found: Distinct, *, declared: bool) -> None:
+def _check_classes(found: Distinct, n_rows: int | None, *, declared: bool) -> None:
     n_classes = len(found.values)
     if n_classes == 0:
         raise RulesError("No row has a label: the target y is all missing or NaN.")
@@ -122,7 +127,8 @@ def _check_classes(found: Distinct, *, declared: bool) -> None:
                 "use regression, or group them into classes first."
             )
     if not (declared or is_text(found.values)) and (
-        n_classes > MAX_NUMERIC_CLASSES or n_classes > max(FEW_NUMERIC_CLASSES, len(found.codes) / 2)
+        n_classes > MAX_NUMERIC_CLASSES
+        or n_classes > max(FEW_NUMERIC_CLASSES, (n_rows or len(found.codes)) / 2)
     ):
         raise RulesError(
             f"The target holds {n_classes:,} different numbers, so it looks continuous. "

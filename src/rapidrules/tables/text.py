@@ -24,7 +24,7 @@ from rapidrules.tables.messages import count, some
 from rapidrules.tables.numerals import PLAIN, Numerals, cast_plain, has_leading_zeros, parse_numerals
 
 # Matched with their case: Nan is a name.
-_MISSING = from_strings(
+MISSING = from_strings(
     [
         *("", "?", "NULL", "null", "Null", "(null)", r"\N", "N/A", "n/a", "N/a", "<NA>"),
         *("NaN", "nan", "NAN", "NaT", "#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"),
@@ -48,6 +48,9 @@ MANY_NUMBERS = 20  # more different numbers than a set of categories such as 1, 
 FEW_WORDS = 3  # such as "unknown" and "refused", which may fill many rows of a column of numbers
 EXACT_BELOW = 2**53  # a float64 tells whole numbers apart up to here
 
+Copies = NDArray[np.int64] | None
+"""How many rows each row stands for, if an engine has merged equal ones."""
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -66,7 +69,7 @@ def clean(found: Distinct) -> Distinct:
     stripped = _stripped(found.values)
     if not stripped.equals(found.values):
         found = found.renamed(stripped)
-    return found.without(to_numpy(pc.is_in(found.values, value_set=_MISSING)))
+    return found.without(to_numpy(pc.is_in(found.values, value_set=MISSING)))
 
 
 def _stripped(values: Arrow) -> Arrow:
@@ -84,7 +87,7 @@ def truths(found: Distinct) -> NDArray[np.float64]:
     return np.where(words, matches(found.values, "^[tT]"), np.nan)
 
 
-def read_text(text: Arrow, name: str, order: DateOrder | None = None) -> Reading:
+def read_text(text: Arrow, name: str, order: DateOrder | None = None, copies: Copies = None) -> Reading:
     """Decide the kind from all the column's values."""
     numbers = cast_plain(text)
     if numbers is not None and not has_leading_zeros(text):
@@ -92,7 +95,10 @@ def read_text(text: Arrow, name: str, order: DateOrder | None = None) -> Reading
     if dates := cast_iso(text):
         return Reading("date", dates.instants)
     return _read_distinct(
-        distinct(text), lambda found: _as_dates(found, name, order or DateOrder()) or _as_numbers(found, name)
+        distinct(text),
+        lambda found: (
+            _as_dates(found, name, order or DateOrder(), copies) or _as_numbers(found, name, copies)
+        ),
     )
 
 
@@ -113,7 +119,7 @@ def _read_distinct(raw: Distinct, as_numbers: Callable[[Distinct], Reading | Non
 def _what_was_cleaned(values: Arrow, kind: Kind) -> tuple[str, ...]:
     """In words that give away no cell but a spelling of missing."""
     stripped = _stripped(values)
-    missing = to_numpy(pc.is_in(stripped, value_set=_MISSING))
+    missing = to_numpy(pc.is_in(stripped, value_set=MISSING))
     if kind != "category":
         missing = missing | matches(stripped, _MISSING_AMONG_NUMBERS)
     spellings = sorted(set(select(stripped, missing).to_pylist()) - {""})
@@ -158,11 +164,11 @@ def _as_codes(found: Distinct) -> Reading | None:
     return Reading("code", found.spread(numbers)) if np.abs(numbers).max() < EXACT_BELOW else None
 
 
-def _as_dates(found: Distinct, name: str, order: DateOrder) -> Reading | None:
+def _as_dates(found: Distinct, name: str, order: DateOrder, copies: Copies) -> Reading | None:
     if not may_be_dates(found.values):
         return None
     # Whether they are dates at all comes first, so that codes such as 1-2-34 never ask for an order.
-    counts, unread = found.counts(), ~is_written_as_date(found.values)
+    counts, unread = found.counts(copies), ~is_written_as_date(found.values)
     if (
         counts[unread & ~placeholders(found)].sum() > max(1, STRAY_SHARE * counts[~unread].sum())
         or unread.all()
@@ -180,7 +186,7 @@ def _as_dates(found: Distinct, name: str, order: DateOrder) -> Reading | None:
     return Reading("date", found.spread(dates.instants), " ".join(notes) or None, convention=dates.convention)
 
 
-def _as_numbers(found: Distinct, name: str) -> Reading | None:
+def _as_numbers(found: Distinct, name: str, copies: Copies) -> Reading | None:
     numerals = parse_numerals(found.values)
     parsed = ~np.isnan(numerals.numbers)
     if not parsed.any() or has_leading_zeros(found.values):
@@ -189,7 +195,7 @@ def _as_numbers(found: Distinct, name: str) -> Reading | None:
     if not stray.any():
         return Reading("number", found.spread(trusted(numerals, name)), convention=numerals.convention)
 
-    counts = found.counts()
+    counts = found.counts(copies)
     n_numbers, n_stray = int(counts[parsed].sum()), int(counts[stray].sum())
     if n_numbers <= n_stray:
         return None

@@ -10,13 +10,13 @@ import numpy as np
 from rapidrules.errors import RulesError
 from rapidrules.rules.table import Categories, Cells, Column, Task, TrainingTable
 from rapidrules.run import map_in_threads
-from rapidrules.tables.buffers import is_text
 from rapidrules.tables.dates import DateOrder, is_date
 from rapidrules.tables.distinct import HEAD_ROWS
 from rapidrules.tables.frames import Frame, History, Raw, as_frame, rows_of
 from rapidrules.tables.kinds import date_order, infer, unusable
 from rapidrules.tables.messages import SHOWN, and_more, count, shown
 from rapidrules.tables.targets import read_target, target_name
+from rapidrules.tables.text import Copies
 from rapidrules.tables.weights import read_groups, read_weights
 
 IDENTIFIER_ROWS = 10  # in fewer rows, real categories may all differ by chance
@@ -44,6 +44,7 @@ def training_table(
     ignore: ColumnChoice = None,
     threads: int = 1,
     task: Task | None = "classification",
+    copies: Copies = None,
 ) -> TrainingTable:
     """`y`, `sample_weight` and `groups` each hold a value for every row, or name a column of `X`."""
     frame = as_frame(X)
@@ -54,17 +55,21 @@ def training_table(
     features = [position for position in range(len(frame.names)) if position not in reserved]
     _check_shape(frame.n_rows, len(features))
     coded, ignored = (
-        _chosen(frame, categorical, "to treat as categorical"),
-        _chosen(frame, ignore, "to ignore"),
+        chosen_columns(frame, categorical, "to treat as categorical"),
+        chosen_columns(frame, ignore, "to ignore"),
     )
 
     weights = read_weights(frame, sample_weight)
     keep = None if weights is None or weights.all() else weights > 0
-    target = read_target(frame, y, keep, task)
+    copies = None if copies is None else rows_of(copies, keep)
+    n_rows = None if copies is None else int(copies.sum())
+    target = read_target(frame, y, keep, task, n_rows)
     labels, amounts, notes = target.labels, target.amounts, []
     if labels.min() < 0:
         labelled = labels >= 0
-        notes.append(f"Left out {count(int((~labelled).sum()), 'row')} with no label.")
+        n_left = int((~labelled).sum() if copies is None else copies[~labelled].sum())
+        notes.append(f"Left out {count(n_left, 'row')} with no label.")
+        copies = None if copies is None else copies[labelled]
         labels, amounts = labels[labelled], None if amounts is None else amounts[labelled]
         keep = np.ones(frame.n_rows, dtype=np.bool_) if keep is None else keep
         keep[np.flatnonzero(keep)] = labelled
@@ -77,7 +82,12 @@ def training_table(
         if position in ignored:
             return _Feature(Column(name, None))
         return _read_feature(
-            rows_of(frame.column(position), keep), name, position in coded, frame.history(position), order
+            rows_of(frame.column(position), keep),
+            name,
+            position in coded,
+            frame.history(position),
+            order,
+            copies,
         )
 
     found = map_in_threads(read, features, frame.threads(threads))
@@ -91,6 +101,7 @@ def training_table(
         groups=read_groups(frame, groups, keep),
         notes=(*notes, *(feature.note for feature in found if feature.note)),
         amounts=amounts,
+        copies=copies,
         constants=tuple(feature.column.name for feature in found if feature.constant),
     )
 
@@ -104,7 +115,7 @@ def _check_shape(n_rows: int, width: int) -> None:
             )
 
 
-def _chosen(frame: Frame, choice: ColumnChoice, purpose: str) -> set[int]:
+def chosen_columns(frame: Frame, choice: ColumnChoice, purpose: str) -> set[int]:
     if choice is None:
         return set()
     positions, width = set(), len(frame.names)
@@ -120,13 +131,22 @@ def _chosen(frame: Frame, choice: ColumnChoice, purpose: str) -> set[int]:
     return positions
 
 
-def _read_feature(column: Raw, name: str, categorical: bool, history: History, order: DateOrder) -> _Feature:
+def why_left_out(frame: Frame, position: int, categorical: bool) -> str | None:
+    """The note for a column that is of no use, and None for any other."""
+    column, name = frame.column(position), frame.names[position]
+    feature = _read_feature(column, name, categorical, History(), date_order(frame), None)
+    return feature.note if feature.cells is None else None
+
+
+def _read_feature(
+    column: Raw, name: str, categorical: bool, history: History, order: DateOrder, copies: Copies
+) -> _Feature:
     if (holds := unusable(column)) and not is_date(column):
         return _Feature(Column(name, None), note=f"Left out column {name!r}: rules can't test {holds}.")
-    reading = infer(column, name, categorical=categorical, order=order)
+    reading = infer(column, name, categorical=categorical, order=order, copies=copies)
     cells, notes = reading.cells, [reading.note] if reading.note else []
     if isinstance(cells, Categories):
-        if not categorical and (cause := _why_not_categories(cells)):
+        if not categorical and copies is None and (cause := _why_not_categories(cells)):
             return _Feature(
                 Column(name, None), note=" ".join([*notes, f"Left out column {name!r} as {cause}."])
             )

@@ -11,6 +11,7 @@ from pysat.formula import WCNF
 from rapidrules import IMLIClassifier, RulesError, RuleSet
 from rapidrules.fitting import fit_rules
 from rapidrules.learners.maxsat import incremental, solver
+from rapidrules.preparing import Prepared
 from rapidrules.run import Run
 from rapidrules.tables.training import training_table
 from tests.made_up import random_columns, random_labels
@@ -129,6 +130,6 @@ def test_an_interrupt_skips_the_rest_of_an_exact_problem(monkeypatch, tmp_path, 
     monkeypatch.setattr(owners[during], during, interrupted)
     monkeypatch.setattr(owners[never_reached], never_reached, lambda *_, **__: pytest.fail("it went on"))
     settings = IMLIClassifier(form="dnf", batch_size=None, wcnf_folder=str(tmp_path))
-    model = fit_rules(training_table(X, X[:, 0] > 0.7), settings, run).model
+    model = fit_rules(Prepared(training_table(X, X[:, 0] > 0.7), 0), settings, run).model
     assert model.cut_short
     assert model.rules[0].conditions[0].column == model.columns[0].name

@@ -55,7 +55,11 @@ class Fold:
 
 def chance_auc(folds: Sequence[Fold]) -> float:
     """The mean AUC that tuning can reach on noise, from the variance of the Mann-Whitney statistic."""
-    sizes = sum((fold.held.class_counts / fold.held.grain for fold in folds), np.zeros(1))
+    sizes = np.zeros(1)
+    for held in (fold.held for fold in folds):  # each different row is evidence, however light
+        sizes = sizes + np.maximum(
+            held.class_counts / held.grain, np.bincount(held.labels, minlength=held.n_classes)
+        )
     sizes = sizes[sizes > 0]
     if len(sizes) < 2:
         return math.inf

@@ -1,0 +1,56 @@
+"""Whatever table a user gives, as rows in memory to learn from."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from rapidrules.engines.adapters import is_lazy
+from rapidrules.rules.recounting import Whole
+from rapidrules.rules.table import Task, TrainingTable
+from rapidrules.run import Run
+from rapidrules.settings import Settings
+from rapidrules.tables.training import training_table
+
+
+@dataclass(frozen=True)
+class Prepared:
+    table: TrainingTable
+    seed: int
+    whole: Whole | None = None
+    """What the table stands for, if an engine has binned or sampled its rows."""
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    settings: Settings,
+    run: Run,
+    *,
+    task: Task | None,
+    sample_weight: Any = None,
+    groups: Any = None,
+) -> Prepared:
+    """A lazy table stays in its engine if `y`, `sample_weight` and `groups` name its columns."""
+    seed = secrets.randbits(32) if settings.random_state is None else int(settings.random_state)
+    if (
+        is_lazy(X)
+        and isinstance(y, str)
+        and all(isinstance(own, str | None) for own in (sample_weight, groups))
+    ):
+        from rapidrules.engines.reducing import Reducer
+        from rapidrules.engines.source import Source
+
+        source = Source(X, lambda *step: run.progress(*step))  # the caller may change it between passes
+        table, whole = Reducer(source, y, sample_weight, groups, task, settings, seed, run.threads).reduce()
+        return Prepared(table, seed, whole)
+    table = training_table(
+        X,
+        y,
+        sample_weight=sample_weight,
+        groups=groups,
+        categorical=settings.categorical,
+        ignore=settings.ignore,
+        threads=run.threads,
+        task=task,
+    )
+    return Prepared(table, seed)
