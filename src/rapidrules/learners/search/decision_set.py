@@ -99,8 +99,7 @@ class _Fit:
 
     def draft(self) -> Draft:
         plan = self.plan
-        points = plan.follow_path(self.loss, self.goal)
-        chosen = choose(points, plan.effort.price)
+        points, chosen = plan.follow_path(self.loss, self.goal)
         if (
             chosen is None
             or not chosen.beats_chance

@@ -13,10 +13,12 @@ class Effort(NamedTuple):
     taught_steps: int
     validated_rows: int = 12_000
     """Folds are added until they have searched this many rows."""
+    keeps_rare_rules: bool = True
+    """Whether a table that is just a few rules gets them all, however little the rarest adds."""
 
 
 EFFORTS = {
-    "small": Effort(0.0118, 10_000, 1.0, 1),
+    "small": Effort(0.0118, 10_000, 1.0, 1, keeps_rare_rules=False),
     "medium": Effort(0.0022, 10_000, 0.5, 1),
     "large": Effort(0.0005, 50_000, 0.24, 3),
 }

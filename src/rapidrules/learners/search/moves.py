@@ -153,7 +153,9 @@ def improve(
     rule, trial = book.rules[page], book.rules[TRIAL]
     worth = _appraise(slots, grid, sample, book, loss, page, taste.penalty)
     breadth = taste.breadth if rule.support * taste.breadth < 1 else 0.0
-    taste = Taste(False, taste.penalty, taste.max_length, taste.max_rows, taste.max_level, breadth, False)
+    taste = Taste(
+        False, taste.penalty, taste.max_length, taste.max_rows, taste.max_level, breadth, False, False
+    )
     for _ in range(n_moves if rule.support > 0 or worth > -np.inf else 0):
         _propose(slots, grid, sample, book, desk, page, taste)
         for _ in range(MAX_REFUSALS):

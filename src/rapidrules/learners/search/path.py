@@ -29,6 +29,8 @@ class Path:
             costs[other] *= WARINESS
             self._searchers.append(Searcher(replace(task, loss=task.loss._replace(by_label=costs)), other))
         self.best = self._searchers[0].snapshot()
+        self.settled = False
+        """Whether the last step added nothing, and a close look at all the rows has nothing to add either."""
 
     @property
     def exhausted(self) -> bool:
@@ -37,9 +39,9 @@ class Path:
         return overgrown or self.best.training_loss < 1e-9
 
     def advance(self, penalty: float) -> Snapshot:
+        self._step(penalty)
         found = [self.best]
         for searcher in self._searchers:
-            searcher.step(penalty)
             snapshot = searcher.snapshot()
             if searcher.task is not self._task:
                 judged_fairly = Searcher.resume(self._task, snapshot)
@@ -48,6 +50,10 @@ class Path:
             found.append(snapshot if self._fill(snapshot) <= 1 else self._cut_to_fit(snapshot, penalty))
         self.best = min(found, key=lambda snapshot: snapshot.cost(penalty))
         return self.best
+
+    def _step(self, penalty: float) -> None:
+        for searcher in self._searchers:
+            searcher.step(penalty)
 
     def _fill(self, rules: Searcher | Snapshot) -> float:
         return self._task.limits.fill(rules.n_rules, rules.size)

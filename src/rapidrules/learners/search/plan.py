@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,9 +15,10 @@ from rapidrules.learners.search.limits import Limits, Reach
 from rapidrules.learners.search.losses import ERRORS, LOG_LOSS, SQUARED, Loss, Vector
 from rapidrules.learners.search.path import Path, SteeredPath, refit
 from rapidrules.learners.search.searcher import Searcher
+from rapidrules.learners.search.tall_path import TALL_ROWS, TallPath, plateau_penalty
 from rapidrules.learners.search.task import Snapshot, Task
 from rapidrules.learners.search.teacher import teach
-from rapidrules.learners.search.validation import Point, Validator, is_past_its_best
+from rapidrules.learners.search.validation import Point, Validator, choose, is_past_its_best
 from rapidrules.run import Run
 
 N_FOLDS = 4
@@ -52,35 +54,48 @@ class Plan:
         costed = loss.kind == ERRORS and np.ptp(loss.by_label) > 0
         return not (costed or self.only is not None or self.limits.bind_each_rule or self.rows.kept)
 
-    def follow_path(self, loss: Loss, goal: Goal | None) -> list[Point]:
+    def follow_path(self, loss: Loss, goal: Goal | None) -> tuple[list[Point], Point | None]:
+        """The points, and the one to fit to all rows."""
         if not self.held:
-            return []
-        rows, tasks = self.rows, [self.task(loss, self.counts - held) for held in self.held]
-        costliest = rows.class_counts * (loss.by_label if loss.kind == ERRORS else 1)
-        default, *others = np.lexsort(
-            (-rows.class_counts, -np.round(costliest / costliest.max(), 9))
-        ).tolist()
-        either = (
-            loss.kind == ERRORS
-            and len(others) == 1
-            and len(rows) <= EITHER_DEFAULT_ROWS
-            and self.is_plain(loss)
-        )
-        paths = [
-            SteeredPath(task, goal)
-            if goal
-            else Path(task, default if self.only is None else 1 - self.only, others * either)
-            for task in tasks
-        ]
+            return [], None
+        rows, paths = self.rows, [self._path(self.task(loss, self.counts - held), goal) for held in self.held]
         validator, points = Validator(rows, self.held, goal, paths[0].best), list[Point]()
         for penalty in self._penalties(MIN_SQUARED_PENALTY if loss.kind == SQUARED else MIN_PENALTY):
             self.run.progress(f"Searching, now at {paths[0].best.size:,} conditions", 0, 0)
-            points.append(validator.measure(penalty, [path.advance(penalty) for path in paths]))
-            if is_past_its_best(points, self.effort.price, len(rows)) or all(
-                path.exhausted for path in paths
+            point = validator.measure(penalty, [path.advance(penalty) for path in paths])
+            points.append(replace(point, settled=all(path.settled for path in paths)))
+            if (
+                is_past_its_best(points, self.effort.price, len(rows))
+                or validator.is_complete(points)
+                or all(path.exhausted for path in paths)
             ):
                 break
-        return points
+        chosen, plateau = choose(points, self.effort.price), validator.plateau(points)
+        if (
+            chosen
+            and plateau is not None
+            and self.effort.keeps_rare_rules
+            and validator.beats(points[plateau], chosen)
+        ):
+            chosen = replace(
+                points[plateau], penalty=plateau_penalty(points[plateau].penalty, self.counts.sum())
+            )
+        return points, chosen
+
+    def _path(self, task: Task, goal: Goal | None) -> Path:
+        if goal:
+            return SteeredPath(task, goal)
+        rows, is_set = self.rows, task.loss.kind == ERRORS
+        costliest = rows.class_counts * (task.loss.by_label if is_set else 1)
+        default, *others = np.lexsort(
+            (-rows.class_counts, -np.round(costliest / costliest.max(), 9))
+        ).tolist()
+        if self.only is not None:
+            default = 1 - self.only
+        others *= is_set and self.is_plain(task.loss)
+        if is_set and len(rows) >= TALL_ROWS:
+            return TallPath(task, default, others)
+        return Path(task, default, others * (len(others) == 1 and len(rows) <= EITHER_DEFAULT_ROWS))
 
     def _penalties(self, lowest: float) -> Iterator[float]:
         penalty = 0.8 * math.sqrt(self.counts.sum())

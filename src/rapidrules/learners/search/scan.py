@@ -32,6 +32,15 @@ class Taste(NamedTuple):
     breadth: float
     thorough: bool
     """Keep growing past the best worth, since limits may forbid the shorter rule."""
+    closely: bool = False
+    """Grow toward the surest excess of good rows, however few they are. Only all the rows can show it."""
+
+
+class Scale(NamedTuple):
+    """What the rows that a condition keeps are measured against."""
+
+    base_rate: float
+    least_excess: float
 
 
 @subkernel
@@ -67,11 +76,17 @@ def gather(
 
 
 @subkernel
-def _merit(good: float, bad: float, base_rate: float) -> float:
-    """With no base rate, the net gain. With one, the good above that rate, discounted by its purity."""
-    if base_rate == 0:
+def _merit(good: float, bad: float, scale: Scale) -> float:
+    """With no base rate, the net gain. With one, the good above that rate, discounted by its purity.
+
+    With a least excess too, it is discounted by the root of the rows instead, as chance grows that way.
+    """
+    if scale.base_rate == 0:
         return good - bad
-    return (good - base_rate * (good + bad)) * math.sqrt(good / (good + bad)) if good > 1e-9 else 0.0
+    excess = good - scale.base_rate * (good + bad)
+    if scale.least_excess:
+        return excess / math.sqrt(good + bad) if excess > scale.least_excess else 0.0
+    return excess * math.sqrt(good / (good + bad)) if good > 1e-9 else 0.0
 
 
 @subkernel
@@ -82,6 +97,7 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
     """
     all_good, all_bad = histogram[-2], histogram[-1]
     base_rate = all_good / (all_good + all_bad) if taste.growing else 0.0
+    scale = Scale(base_rate, taste.penalty if taste.closely else 0.0)
     best, best_kept, listed = -np.inf, (0.0, 0.0), test[LISTED + MAX_SET_VALUES :]
     for feature in range(len(slots.commonest)):
         first, missing = slots.firsts[feature], slots.firsts[feature + 1] - 1
@@ -92,7 +108,7 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
         histogram[2 * slots.commonest[feature] + 1] = bad * (bad > 1e-9)
 
         null_good, null_bad = histogram[2 * missing], histogram[2 * missing + 1]
-        or_null = _merit(null_good, null_bad, base_rate) > 0
+        or_null = _merit(null_good, null_bad, scale) > 0
         # What a condition keeps if no value passes it, and if every value does.
         none = null_good * or_null, null_bad * or_null
         every = all_good - null_good + none[0], all_bad - null_bad + none[1]
@@ -102,16 +118,18 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
         sums, low, high, n_listed, negated = histogram[2 * first : 2 * end], 0, -1, 0, False
         if slots.n_named[feature]:
             price = slots.value_prices[feature] * taste.penalty * (1 - base_rate)
+            if taste.closely:
+                price /= math.sqrt(all_good + all_bad)
             merit, kept, n_listed, negated = _best_value_set(
-                sums, slots.n_named[feature], none, every, base_rate, price, listed
+                sums, slots.n_named[feature], none, every, scale, price, listed
             )
         else:
-            merit, kept, cut, above = _best_threshold(sums, none, every, base_rate, slots.sides[feature])
+            merit, kept, cut, above = _best_threshold(sums, none, every, scale, slots.sides[feature])
             low = slots.last_bins[first + cut] + 1 if above else 0
             high = slots.last_bins[end - 1 if above else first + cut]
         alone = none if or_null else every
-        if null_good + null_bad > 0 and _merit(alone[0], alone[1], base_rate) >= merit:
-            merit, kept, n_listed, negated = _merit(alone[0], alone[1], base_rate), alone, 0, False
+        if null_good + null_bad > 0 and _merit(alone[0], alone[1], scale) >= merit:
+            merit, kept, n_listed, negated = _merit(alone[0], alone[1], scale), alone, 0, False
             low, high = 0, -1 if or_null else slots.last_bins[end - 1]
         if merit > best:
             best, best_kept = merit, kept
@@ -124,17 +142,17 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
 
 @subkernel
 def _best_threshold(
-    sums: Vector, none: Kept, every: Kept, base_rate: float, side: int
+    sums: Vector, none: Kept, every: Kept, scale: Scale, side: int
 ) -> tuple[float, Kept, int, bool]:
     """Gives the merit, what is kept, the slot to cut after, and whether to keep the side above it."""
     best, kept, cut, above = -np.inf, none, 0, False
     good = bad = 0.0
     for slot in range(len(sums) // 2 - 1):
         good, bad = good + sums[2 * slot], bad + sums[2 * slot + 1]
-        merit = _merit(none[0] + good, none[1] + bad, base_rate)
+        merit = _merit(none[0] + good, none[1] + bad, scale)
         if merit > best and side <= 0:
             best, kept, cut, above = merit, (none[0] + good, none[1] + bad), slot, False
-        merit = _merit(every[0] - good, every[1] - bad, base_rate)
+        merit = _merit(every[0] - good, every[1] - bad, scale)
         if merit > best and side >= 0:
             best, kept, cut, above = merit, (every[0] - good, every[1] - bad), slot, True
     return best, kept, cut, above
@@ -142,11 +160,11 @@ def _best_threshold(
 
 @subkernel
 def _best_value_set(
-    sums: Vector, n_named: int, none: Kept, every: Kept, base_rate: float, price: float, listed: Test
+    sums: Vector, n_named: int, none: Kept, every: Kept, scale: Scale, price: float, listed: Test
 ) -> tuple[float, Kept, int, bool]:
     """List the best values in turn, then the worst. Gives the merit, what is kept, and the list to use."""
     best, kept, length, negated = -np.inf, none, 0, False
-    even = base_rate if base_rate else 0.5
+    even = scale.base_rate if scale.base_rate else 0.5
     for worst in range(2):
         good, bad = every if worst else none
         sign, previous, previous_slot = 1.0 - 2 * worst, np.inf, -1
@@ -160,7 +178,7 @@ def _best_value_set(
                 break
             listed[worst * MAX_SET_VALUES + place], previous, previous_slot = chosen, lead, chosen
             good, bad = good + sign * sums[2 * chosen], bad + sign * sums[2 * chosen + 1]
-            merit = _merit(good, bad, base_rate) - price * place
+            merit = _merit(good, bad, scale) - price * place
             if merit > best:
                 best, kept, length, negated = merit, (good, bad), place + 1, worst == 1
     return best, kept, length, negated

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
-from rapidrules.coverage.bin_tests import HIGH, LOW, MISSING_BIN, N_LISTED, PACKED_WIDTH, kept_test
+from rapidrules.coverage.bin_tests import PACKED_WIDTH, kept_test
 from rapidrules.coverage.covers import to_words
 from rapidrules.coverage.cuts import MAX_CUTS
 from rapidrules.learners.search import moves
@@ -18,10 +19,10 @@ from rapidrules.learners.search.book import (
     refit_predictions,
     take_out,
 )
-from rapidrules.learners.search.grid import N_LEVELS, SHARES
+from rapidrules.learners.search.grid import N_LEVELS
 from rapidrules.learners.search.losses import ERRORS, Vector, aims, class_losses
 from rapidrules.learners.search.scan import Taste
-from rapidrules.learners.search.sliding import slide
+from rapidrules.learners.search.sliding import can_slide, slide
 from rapidrules.learners.search.task import Snapshot, Task
 from rapidrules.rules.conditions import MAX_SET_VALUES
 
@@ -83,7 +84,7 @@ class Searcher:
         self.size = 0
 
     @classmethod
-    def resume(cls, task: Task, snapshot: Snapshot) -> "Searcher":
+    def resume(cls, task: Task, snapshot: Snapshot) -> Self:
         """From the rules of another search, perhaps on other rows."""
         searcher = cls(task, int(snapshot.outcomes[-1]))
         for rule in range(snapshot.n_kept, min(snapshot.n_rules, len(searcher._free))):
@@ -131,21 +132,20 @@ class Searcher:
             self._settle(page, self._improve(page, penalty, MAX_MOVES) > 0)
 
     def slide_thresholds(self, penalty: float) -> None:
-        task, book = self.task, self._book
         for page in self._take_each_out():
-            tests = book.tests[page, : self._lengths[page]]
-            fine = (tests[:, MISSING_BIN] > len(SHARES)) & (tests[:, N_LISTED] == 0)
-            bounds = (tests[:, LOW] <= tests[:, HIGH]) & (
-                tests[:, HIGH] - tests[:, LOW] + 1 < tests[:, MISSING_BIN]
-            )
-            before, worth = tests.copy(), self._improve(page, penalty, 0)
-            places = np.flatnonzero(fine & bounds).tolist()
-            for place in places:
-                slide(task.grid, task.sample, book, self._desk, page, place)
-            if places and self._improve(page, penalty, 0) < worth - 1:  # it lost its rank
-                tests[:] = before
-                self._improve(page, penalty, 0)
-            self._settle(page, worth > -math.inf)
+            self._settle(page, self._slide(page, penalty) > -math.inf)
+
+    def _slide(self, page: int, penalty: float) -> float:
+        """Gives the worth that the rule had before."""
+        tests = self._book.tests[page, : self._lengths[page]]
+        before, worth = tests.copy(), self._improve(page, penalty, 0)
+        places = np.flatnonzero(can_slide(tests)).tolist()
+        for place in places:
+            slide(self.task.grid, self.task.sample, self._book, self._desk, page, place)
+        if places and self._improve(page, penalty, 0) < worth - 1:  # it lost its rank
+            tests[:] = before
+            self._improve(page, penalty, 0)
+        return worth
 
     def obey_caps(self) -> None:
         self.max_rules, self.max_conditions = self.task.limits.max_rules, self.task.limits.max_conditions

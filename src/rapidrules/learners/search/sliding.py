@@ -3,16 +3,25 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rapidrules.coverage.bin_tests import FEATURE, HIGH, LOW, MISSING_BIN
+from rapidrules.coverage.bin_tests import FEATURE, HIGH, LOW, MISSING_BIN, N_LISTED
 from rapidrules.coverage.compiled import kernel, lowest_bit
 from rapidrules.coverage.covers import keep_passing
 from rapidrules.learners.search.book import Book, stake
-from rapidrules.learners.search.grid import Grid, Sample
+from rapidrules.learners.search.grid import SHARES, Grid, Sample
 from rapidrules.learners.search.moves import ROWS, Desk, copy
 
 REACH = 10  # a threshold moves over at most a tenth of its feature's bins, each way
 SHARPNESS = 3.0  # the log-odds that one observation lends a place
+
+
+def can_slide(tests: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """Which packed tests are thresholds on a feature with more bins than a scan sees."""
+    n_passing, n_bins = tests[:, HIGH] - tests[:, LOW] + 1, tests[:, MISSING_BIN]
+    return np.asarray(
+        (n_bins > len(SHARES)) & (tests[:, N_LISTED] == 0) & (n_passing > 0) & (n_passing < n_bins)
+    )
 
 
 @kernel

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.covers import narrow_covers, to_words
+from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, to_words
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.search.goals import Alerts, Goal
 from rapidrules.learners.search.losses import Vector
@@ -20,6 +20,7 @@ LOSS_OFFSET = 0.15  # of the loss with no rules; it keeps the last few errors fr
 OVERGROWTH = 3  # rules this many times the best size, and no better, are learning noise...
 FEW_CONDITIONS = 10  # ...unless they are still so few that the way up may lie ahead
 SURE_ROWS, SURE_OVERGROWTH = 10_000, 1.5  # with more rows, validation shows it sooner
+PLATEAU_STEPS = 2  # halvings of the penalty that must bring nothing, before a path is known to be complete
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Point:
     """Whether the predictions tell the labels apart better than they would shuffled labels."""
     alerts: Alerts | None = None
     """With a goal, whose shortfall is then the loss."""
+    settled: bool = False
+    """Whether the search, even on a close look, found no more rules at this penalty."""
 
     @property
     def share(self) -> float:
@@ -64,7 +67,7 @@ class Validator:
 
     def measure(self, penalty: float, snapshots: Sequence[Snapshot]) -> Point:
         tallies = [
-            _tally_decided(snapshot, self.rows, held)
+            self.rows.tally_decided(_covers(snapshot, self.rows, held), held)
             for snapshot, held in zip(snapshots, self.held, strict=True)
         ]
         sums = sum(map(self._sum_fold, snapshots, tallies, self.held), np.zeros(6))
@@ -87,6 +90,30 @@ class Validator:
         )
         score = self.goal.score(snapshots[0].threshold(positive), alerts)
         return replace(point, loss=max(1 - score, 0.0), bare_loss=1.0, alerts=alerts)
+
+    def plateau(self, points: Sequence[Point]) -> int | None:
+        """The place of the first settled point that no later one beats: the table is just those rules."""
+        for place, point in enumerate(points):
+            if point.settled and not any(self.beats(later, point) for later in points[place + 1 :]):
+                return place
+        return None
+
+    def is_complete(self, points: Sequence[Point]) -> bool:
+        return self.plateau(points) in range(len(points) - PLATEAU_STEPS)
+
+    def beats(self, point: Point, other: Point) -> bool:
+        """Whether it loses less by far more than chance, on the rows where the two differ."""
+        if point.loss >= other.loss:
+            return False
+        rows, gain, variance = self.rows, 0.0, 0.0
+        for ours, theirs, held in zip(point.snapshots, other.snapshots, self.held, strict=True):
+            own, rivals = (first_to_fire(_covers(s, rows, held), to_words(held > 0)) for s in (ours, theirs))
+            squares = held if rows.divisible else held**2  # copies vary together
+            for decided, losses in zip(own, ours.losses, strict=True):
+                both, gains = decided & rivals, theirs.losses - losses
+                gain += (rows.tally(both, held) * gains).sum()
+                variance += (rows.tally(both, squares) * gains**2).sum()
+        return gain > CHANCE_DEVIATIONS * math.sqrt(variance)
 
     def _sum_fold(self, snapshot: Snapshot, tally: NDArray[np.float64], counts: Vector) -> Vector:
         count, loss = tally.sum(), (tally * snapshot.losses).sum()
@@ -119,8 +146,8 @@ def is_past_its_best(points: Sequence[Point], price: float, n_rows: int) -> bool
     return points[-1].score(price) >= points[-2].score(price)
 
 
-def _tally_decided(snapshot: Snapshot, rows: Rows, counts: Vector) -> NDArray[np.float64]:
+def _covers(snapshot: Snapshot, rows: Rows, counts: Vector) -> Words:
     covers = np.tile(to_words(counts > 0), (snapshot.n_rules, 1))
     written = np.arange(snapshot.tests.shape[1]) < snapshot.lengths[:-1, None]
     narrow_covers(covers, rows.bins, snapshot.tests[:-1][written], np.nonzero(written)[0].copy())
-    return rows.tally_decided(covers, counts)
+    return covers
