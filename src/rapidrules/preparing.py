@@ -40,8 +40,9 @@ def prepare(
         from rapidrules.engines.reducing import Reducer
         from rapidrules.engines.source import Source
 
-        source = Source(X, lambda *step: run.progress(*step))  # the caller may change it between passes
-        table, whole = Reducer(source, y, sample_weight, groups, task, settings, seed, run.threads).reduce()
+        table, whole = Reducer(
+            Source(X), y, sample_weight, groups, task, settings, seed, run.threads
+        ).reduce()
         return Prepared(table, seed, whole)
     table = training_table(
         X,

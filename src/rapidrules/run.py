@@ -16,6 +16,10 @@ Progress = Callable[[str, int, int], None]
 """Takes the stage in words, the steps done, and the steps in all (0 if unknown). Any thread may call it."""
 
 
+def silent(stage: str, done: int, total: int) -> None:
+    """The progress that nobody watches."""
+
+
 def count_threads(n_jobs: int | None) -> int:
     """As in scikit-learn, -1 is every core and -2 all but one. None is every core too."""
     if n_jobs is not None and n_jobs > 0:
@@ -41,7 +45,7 @@ class Run:
     threads: int = 1
     deadline: float = math.inf
     """On the clock of `time.monotonic`."""
-    progress: Progress = lambda stage, done, total: None
+    progress: Progress = silent
     interrupted: threading.Event = field(default_factory=threading.Event)
     """Set it, as on Ctrl-C, to get the best model so far."""
     cut_short: bool = False

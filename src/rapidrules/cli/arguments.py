@@ -12,10 +12,6 @@ from rapidrules.tables.options import FileOptions
 from rapidrules.tables.paths import find_files, takes_in
 
 ModelFile = Annotated[str, Parameter(help="A model saved by fit --out.")]
-DataFile = Annotated[
-    str,
-    Parameter(help="A CSV, TSV, Excel, Parquet, JSON Lines, ARFF or .tab file, or - for standard input."),
-]
 DataFiles = Annotated[
     list[str],
     Parameter(

@@ -65,7 +65,8 @@ def fit(
     from rapidrules.run import Run
     from rapidrules.tables.file_sets import open_data
 
-    given, run = open_data(data, reading), Run.start(settings.n_jobs, None)
+    run = Run.start(settings.n_jobs, None)
+    given = open_data(data, reading, lambda *step: run.progress(*step))  # the last pass has another bar
     with showing_progress() as run.progress:
         wanted = "classification" if for_classes else task
         prepared = prepare(given, target, settings, run, task=wanted, sample_weight=weight, groups=group)

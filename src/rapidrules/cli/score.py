@@ -99,7 +99,8 @@ def evaluate(
     """Measure a model on labelled rows, as a whole and rule by rule."""
     from rapidrules.tables.file_sets import open_data
 
-    evaluation = _load_for(model, target).evaluate(open_data(data, reading), target, weight)
+    with showing_progress() as progress:
+        evaluation = _load_for(model, target).evaluate(open_data(data, reading, progress), target, weight)
     print(_as_json(evaluation) if json else evaluation)
 
 
@@ -125,7 +126,9 @@ def report(
     if out == "-":
         raise RulesError("--out needs a file name, such as report.html")
     check_out(out, model, *data)
-    _load_for(model, target).report(open_data(data, reading), target, out, sample_weight=weight, by=by)
+    with showing_progress() as progress:
+        rules = _load_for(model, target)
+        rules.report(open_data(data, reading, progress), target, out, sample_weight=weight, by=by)
     say(f"Saved the report to {out}")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +34,10 @@ class Feature:
 class NumberFeature(Feature):
     """Bins are in the order of their values."""
 
-    values: NDArray[np.float64]
+    cells: NDArray[Any]
+    sources: NDArray[np.intp]
     bins: Bins
-    """With `values`, one for each distinct training row."""
+    """With `sources`, which index the table's `cells`, one for each distinct training row."""
     precision: type[np.floating]
     """The narrowest float that holds every value."""
     special: tuple[float, ...] = ()
@@ -49,7 +51,7 @@ class NumberFeature(Feature):
     def extremes(self) -> NDArray[np.float64]:
         """The least and the greatest training value of each bin."""
         extremes = np.tile([np.inf, -np.inf], (self.n_bins + 1, 1))
-        _find_extremes(self.values, self.bins, extremes)
+        _find_extremes(self.cells.take(self.sources).astype(np.float64, copy=False), self.bins, extremes)
         return extremes
 
 
@@ -67,9 +69,9 @@ def bin_column(
     """Bin the rows `sources` of a column into `bins`."""
     if isinstance(cells, Categories):
         return _bin_categories(column, cells.codes.take(sources), cells.values, copies, bins)
-    values = cells.take(sources).astype(np.float64, copy=False)
     if column.kind in RANGED:
-        return _bin_numbers(column, values, bins)
+        return _bin_numbers(column, cells, sources, bins)
+    values = cells.take(sources).astype(np.float64, copy=False)
     present = ~np.isnan(values)
     codes = np.full(len(values), -1)
     found, codes[present] = np.unique(values[present] + 0.0, return_inverse=True)
@@ -100,7 +102,8 @@ def _bin_categories(
     )
 
 
-def _bin_numbers(column: Column, values: NDArray[np.float64], bins: Bins) -> NumberFeature:
+def _bin_numbers(column: Column, cells: NDArray[Any], sources: NDArray[np.intp], bins: Bins) -> NumberFeature:
+    values = cells.take(sources).astype(np.float64, copy=False)
     ordered = sorted_sample(values)
     cuts = choose_cuts(ordered)
     padded = np.full(1 << len(cuts).bit_length(), np.inf)
@@ -110,7 +113,7 @@ def _bin_numbers(column: Column, values: NDArray[np.float64], bins: Bins) -> Num
     with np.errstate(over="ignore"):
         some = ordered[:: 1 + len(ordered) // MAX_CUTS] if len(cuts) > MAX_CUTS // 4 else cuts
         precision = np.float32 if (some.astype(np.float32) == some).all() else np.float64
-    return NumberFeature(column, len(cuts) + 1, n_missing > 0, values, bins, precision)
+    return NumberFeature(column, len(cuts) + 1, n_missing > 0, cells, sources, bins, precision)
 
 
 @kernel

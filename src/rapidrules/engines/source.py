@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from rapidrules.engines.adapters import DRAW, DUCKDB, Adapter, adapter_for, raw
 from rapidrules.engines.cells import Wanted, cells_to_arrow, with_cells
-from rapidrules.run import Progress
+from rapidrules.run import silent
 from rapidrules.tables.buffers import from_numpy
 from rapidrules.tables.file_sets import FileSet
 from rapidrules.tables.frames import Frame, as_frame, check_names, with_date_order
 from rapidrules.tables.scoring import Findings, read_column
+from rapidrules.tables.streaming import Conventions
 
 COPIES = "copies"
 
@@ -25,8 +26,9 @@ Plan = Callable[[Any], Any]
 class Source:
     """An engine's table is one part. Text files come in many, which our own reader gives to DuckDB."""
 
-    def __init__(self, table: Any, progress: Progress = lambda stage, done, total: None) -> None:
-        self._table, self._progress, self._n_passes = table, progress, 0
+    def __init__(self, table: Any) -> None:
+        self._table, self._n_passes = table, 0
+        self._progress = table.progress if isinstance(table, FileSet) else silent
         self._adapter = adapter_for(table)
         self.names = tuple(self._adapter.names(table) if self._adapter else table.names)
         check_names(self.names)
@@ -109,11 +111,12 @@ class Source:
     ) -> Generator[pa.Table, None, None]:
         from rapidrules.tables.database import connected
 
-        rng = np.random.default_rng(seed)
+        rng, conventions = np.random.default_rng(seed), Conventions()
         for batch in self._table.batches():
             frame, columns = as_frame(batch), {raw(place): own for place, own in enumerate(batch.columns)}
             for name, (position, column) in wanted.items():
-                cells, oddities = read_column(frame.column(position), column, frame)
+                given = frame.column(position)
+                cells, oddities = read_column(given, conventions.settled(column, given, frame), frame)
                 self.findings.add(column, oddities)
                 columns[name] = cells_to_arrow(cells)
             if seed is not None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from rapidrules.errors import RulesError
+from rapidrules.run import Progress, silent
 from rapidrules.tables import blocks, files
 from rapidrules.tables.delimited import is_utf8
 from rapidrules.tables.files import reading
@@ -28,7 +29,9 @@ SMALL_CELLS = 20_000_000
 GZIP_RATIO = 8  # a table seldom packs tighter
 
 
-def open_data(given: Sequence[str], options: FileOptions = USUAL) -> "pa.Table | FileSet":
+def open_data(
+    given: Sequence[str], options: FileOptions = USUAL, progress: Progress = silent
+) -> "pa.Table | FileSet":
     """A table in memory if it is small, or if its format or a pipe allows nothing else."""
     paths = find_files(given)
     for path in paths:
@@ -39,7 +42,7 @@ def open_data(given: Sequence[str], options: FileOptions = USUAL) -> "pa.Table |
                 )
             if len(paths) == 1:
                 return read_file(path, options)
-    data = FileSet(paths, options)
+    data = FileSet(paths, options, progress)
     if not data.is_small():
         return data
     if list(map(os.path.expanduser, given)) == paths[:1] or not (data.is_parquet or paths[1:]):
@@ -50,8 +53,11 @@ def open_data(given: Sequence[str], options: FileOptions = USUAL) -> "pa.Table |
 class FileSet:
     """Files whose columns have the same names. Nothing of their rows is kept between passes."""
 
-    def __init__(self, paths: Sequence[str], options: FileOptions = USUAL) -> None:
-        self.paths, self.options = tuple(paths), options
+    def __init__(
+        self, paths: Sequence[str], options: FileOptions = USUAL, progress: Progress = silent
+    ) -> None:
+        """Whoever makes a pass over the files tells `progress`."""
+        self.paths, self.options, self.progress = tuple(paths), options, progress
         self._formats = {path: _format_of(path, options) for path in paths}
         self._keys: dict[str, tuple[str, ...]] = {}
         self._warned: set[str] = set()

@@ -4,6 +4,7 @@ import pytest
 
 from rapidrules import DecisionSetClassifier
 from rapidrules.fitting import fit_rules
+from rapidrules.preparing import Prepared
 from rapidrules.rules.conditions import IsNull, OneOf, Range
 from rapidrules.run import Run
 from rapidrules.settings import DecisionSetSettings
@@ -121,7 +122,7 @@ def test_an_interrupted_search_gives_its_best_rules_so_far(n_stages):
             run.interrupted.set()
 
     run.progress = interrupt_in_time
-    model = fit_rules(training_table(X, y), DecisionSetSettings(), run).model
+    model = fit_rules(Prepared(training_table(X, y), 0), DecisionSetSettings(), run).model
     assert model.cut_short
     assert sum(rule.decided * rule.decided_precision for rule in (*model.rules, model.default)) > 0.88 * len(
         y
