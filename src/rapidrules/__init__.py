@@ -12,9 +12,9 @@ if TYPE_CHECKING:
         IMLIClassifier,
         RAPIDClassifier,
     )
+    from rapidrules.files.typed import read_table
     from rapidrules.rules.model import Rule
     from rapidrules.ruleset import RuleSet
-    from rapidrules.tables.typed import read_table
 
 __all__ = [
     "DecisionSetClassifier",
@@ -35,7 +35,7 @@ _HOMES = {
     "RuleSet": "ruleset",
     "RulesError": "errors",
     "RulesWarning": "errors",
-    "read_table": "tables.typed",
+    "read_table": "files.typed",
 }
 
 

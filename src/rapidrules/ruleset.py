@@ -24,9 +24,8 @@ from rapidrules.rules.regression import RegressionEvaluation
 from rapidrules.rules.table import Categories, Label, Task
 from rapidrules.run import Run
 from rapidrules.settings import Settings
-from rapidrules.tables.appending import with_columns
 from rapidrules.tables.messages import warn
-from rapidrules.tables.output import to_frame
+from rapidrules.tables.results import to_frame, with_columns
 from rapidrules.tables.scoring import scoring_table
 from rapidrules.tables.targets import target_name
 from rapidrules.tables.training import ColumnChoice

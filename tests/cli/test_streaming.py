@@ -13,7 +13,8 @@ import pytest
 
 from rapidrules import RuleSet
 from rapidrules.cli import main
-from rapidrules.tables import blocks, delimited, file_sets, oddities, parquet, tidying
+from rapidrules.files import blocks, delimited, file_sets, parquet, tidying
+from rapidrules.tables import oddities
 
 SMALL = [
     (file_sets, "SMALL_BYTES", 0),

@@ -39,7 +39,7 @@ def test_a_condition_selects_the_rows_of_its_bins(dtype, scale):
     values = (np.random.default_rng(0).normal(size=3000) * scale).astype(dtype)
     (feature,) = rows_of(values[:, None], np.arange(3000) % 2).features
     for low in range(1, feature.n_bins - 9, 37):
-        selected = to_condition(BinTest(0, low, low + 7), feature).holds(feature.values)
+        selected = to_condition(BinTest(0, low, low + 7), feature).holds(feature.cells[feature.sources])
         assert (selected == ((feature.bins >= low) & (feature.bins <= low + 7))).all()
 
 

@@ -34,9 +34,9 @@ def test_numbering_outgrows_its_first_table():
 def test_bins_keep_the_order_of_the_values(n_rows):
     values = np.append(np.random.default_rng(0).lognormal(size=n_rows), [np.inf, -np.inf, np.nan, 0.0, -0.0])
     (feature,) = rows_of(values[:, None], np.arange(len(values)) % 2).features
-    order = np.argsort(feature.values)
+    order = np.argsort(feature.cells[feature.sources])
     assert (np.diff(feature.bins[order].astype(int)) >= 0).all()
-    assert ((feature.bins == feature.n_bins) == np.isnan(feature.values)).all()
+    assert ((feature.bins == feature.n_bins) == np.isnan(feature.cells[feature.sources])).all()
     assert min(n_rows + 3, MAX_CUTS // 3) <= feature.n_bins <= min(n_rows + 3, MAX_CUTS + 1)
 
 

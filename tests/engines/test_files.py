@@ -6,7 +6,7 @@ import pytest
 
 from rapidrules import RuleSet
 from rapidrules.cli import main
-from rapidrules.tables import file_sets
+from rapidrules.files import file_sets
 from tests.engines.test_fitting import few_values, many_values
 
 

@@ -8,8 +8,8 @@ from rapidrules.cli.arguments import DataFiles, Reading, WeightColumn, check_out
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
+from rapidrules.files.options import USUAL
 from rapidrules.reading import read_at_most
-from rapidrules.tables.options import USUAL
 
 MAX_BYTES = 16 << 20  # far above any readable rules, and below the table that may be given in their place
 
@@ -44,8 +44,8 @@ def adopt(
     check_out(out, rules, *data)
     text = read_text_file(rules)
 
+    from rapidrules.files.file_sets import FileSet, open_data
     from rapidrules.ruleset import RuleSet
-    from rapidrules.tables.file_sets import FileSet, open_data
     from rapidrules.tables.frames import as_frame
 
     table = open_data(data, reading)

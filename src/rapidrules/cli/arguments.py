@@ -8,8 +8,8 @@ from cyclopts import Parameter
 
 from rapidrules.atomic import check_writable
 from rapidrules.errors import RulesError
-from rapidrules.tables.options import FileOptions
-from rapidrules.tables.paths import find_files, takes_in
+from rapidrules.files.options import FileOptions
+from rapidrules.files.paths import find_files, takes_in
 
 ModelFile = Annotated[str, Parameter(help="A model saved by fit --out.")]
 DataFiles = Annotated[

@@ -11,8 +11,8 @@ from rapidrules.cli.arguments import DataFiles, Reading, WeightColumn, check_out
 from rapidrules.cli.options import settings_from, with_settings_options
 from rapidrules.cli.terminal import say, showing_progress, stopping_gently
 from rapidrules.errors import RulesError, some
+from rapidrules.files.options import USUAL
 from rapidrules.settings import DecisionSetSettings, SearchSettings
-from rapidrules.tables.options import USUAL
 
 if TYPE_CHECKING:
     from rapidrules.estimating import Estimate, NumberEstimate
@@ -60,10 +60,10 @@ def fit(
     check_out(out, *data, *filter(None, [kept_file]))
     check_out(path_out and f"{path_out}/0-conditions.json", *data)
 
+    from rapidrules.files.file_sets import open_data
     from rapidrules.formats import stored, text
     from rapidrules.preparing import prepare
     from rapidrules.run import Run
-    from rapidrules.tables.file_sets import open_data
 
     run = Run.start(settings.n_jobs, None)
     given = open_data(data, reading, lambda *step: run.progress(*step))  # the last pass has another bar

@@ -11,15 +11,15 @@ from rapidrules.cli.arguments import DataFiles, ModelFile, Reading, WeightColumn
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say, showing_progress
 from rapidrules.errors import RulesError
-from rapidrules.tables.options import USUAL
+from rapidrules.files.options import USUAL
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from rapidrules.files.file_sets import FileSet
     from rapidrules.ruleset import RuleSet
     from rapidrules.run import Progress
-    from rapidrules.tables.file_sets import FileSet
-    from rapidrules.tables.output import Columns
+    from rapidrules.tables.results import Columns
 
 LabelColumn = Annotated[
     str | None, Parameter(metavar="COLUMN", help="The column of labels. By default, as in training.")
@@ -52,10 +52,10 @@ def predict(
     reading: Reading = USUAL,
 ) -> None:
     """Give each row's prediction, probability and deciding rule (0 is the default)."""
+    from rapidrules.files.file_sets import FileSet, open_data
+    from rapidrules.files.output import check_ending, write_batches
     from rapidrules.formats.expectations import whose_probability
     from rapidrules.ruleset import RuleSet
-    from rapidrules.tables.file_sets import FileSet, open_data
-    from rapidrules.tables.output import check_ending, write_batches
 
     out = None if out == "-" else out
     check_out(out, model, *data)
@@ -73,10 +73,10 @@ def predict(
 def _scored(
     rules: "RuleSet", rows: "pa.Table | FileSet", keep: Sequence[str], reasons: bool, progress: "Progress"
 ) -> Iterator["Columns"]:
+    from rapidrules.files.streaming import scoring_batches
     from rapidrules.run import count_threads
     from rapidrules.tables.frames import as_frame
-    from rapidrules.tables.output import beside
-    from rapidrules.tables.streaming import scoring_batches
+    from rapidrules.tables.results import beside
 
     for batch, table in scoring_batches(rows, rules.model, keep, count_threads(None), progress):
         kept = {name: batch.column(as_frame(batch).position(name, "to keep")) for name in keep}
@@ -97,7 +97,7 @@ def evaluate(
     reading: Reading = USUAL,
 ) -> None:
     """Measure a model on labelled rows, as a whole and rule by rule."""
-    from rapidrules.tables.file_sets import open_data
+    from rapidrules.files.file_sets import open_data
 
     with showing_progress() as progress:
         evaluation = _load_for(model, target).evaluate(open_data(data, reading, progress), target, weight)
@@ -121,7 +121,7 @@ def report(
     reading: Reading = USUAL,
 ) -> None:
     """Write a validation report on labelled rows, as one HTML file."""
-    from rapidrules.tables.file_sets import open_data
+    from rapidrules.files.file_sets import open_data
 
     if out == "-":
         raise RulesError("--out needs a file name, such as report.html")

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from rapidrules.tables.file_sets import FileSet
+from rapidrules.files.file_sets import FileSet
 
 DRAW = "draw"
 

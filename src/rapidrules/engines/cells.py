@@ -53,7 +53,7 @@ def _cells(frame: Any, adapter: Adapter, typed: Typed, of: Any) -> nw.Expr:
     is_text = of in (nw.String, nw.Categorical, nw.Enum)
     given = given.cast(nw.String) if is_text or of == nw.Decimal else given  # text gives the nearest float
     if kind == "category" and is_text:
-        stripped = given.str.replace_all("\xa0", " ", literal=True).str.strip_chars(SPACES)
+        stripped = _stripped(given.str.replace_all("\xa0", " ", literal=True))
         return nw.when(~stripped.is_in(MISSING.to_pylist())).then(stripped)
     if kind == "date" and of in (nw.Date, nw.Datetime):
         return nw.col(epoch(typed.position)).clip(EARLIEST, LATEST).cast(nw.Float64)
@@ -66,6 +66,11 @@ def _cells(frame: Any, adapter: Adapter, typed: Typed, of: Any) -> nw.Expr:
             nw.when(number.is_finite() | (number.abs() == math.inf)).then(number) if of.is_float() else number
         )
     return _looked_up(frame, adapter, typed, given, is_text)
+
+
+def _stripped(text: nw.Expr) -> nw.Expr:
+    """By a pattern, which DuckDB applies once to each value of a dictionary. It trims row by row."""
+    return text.str.replace_all(f"^[{SPACES}]+|[{SPACES}]+$", "")
 
 
 def _looked_up(frame: Any, adapter: Adapter, typed: Typed, given: nw.Expr, is_text: bool) -> nw.Expr:
@@ -84,9 +89,9 @@ def _looked_up(frame: Any, adapter: Adapter, typed: Typed, given: nw.Expr, is_te
 
     values = frame.select(value=given)
     if is_text and column.kind in ("number", "code") and column.convention != "decimal comma":
-        plain = nw.col("value").str.strip_chars(SPACES).str.contains(PLAIN)
+        plain = _stripped(nw.col("value")).str.contains(PLAIN)
         if read(values.filter(~plain)) == {}:  # all the other values are missing
-            stripped = given.str.strip_chars(SPACES)
+            stripped = _stripped(given)
             return nw.when(stripped.str.contains(PLAIN)).then(stripped).cast(to)
     cells = read(values)
     if cells is None:

@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from rapidrules.engines.adapters import DRAW, DUCKDB, Adapter, adapter_for, raw
 from rapidrules.engines.cells import Wanted, cells_to_arrow, with_cells
+from rapidrules.files.file_sets import FileSet
+from rapidrules.files.streaming import Conventions
 from rapidrules.run import silent
 from rapidrules.tables.buffers import from_numpy
-from rapidrules.tables.file_sets import FileSet
 from rapidrules.tables.frames import Frame, as_frame, check_names, with_date_order
 from rapidrules.tables.scoring import Findings, read_column
-from rapidrules.tables.streaming import Conventions
 
 COPIES = "copies"
 
@@ -109,7 +109,7 @@ class Source:
     def _run_on_batches(
         self, plan: Plan, wanted: Wanted, seed: int | None
     ) -> Generator[pa.Table, None, None]:
-        from rapidrules.tables.database import connected
+        from rapidrules.files.database import connected
 
         rng, conventions = np.random.default_rng(seed), Conventions()
         for batch in self._table.batches():

@@ -22,6 +22,7 @@ from rapidrules.learners.search.validation import Point, Validator, choose, is_p
 from rapidrules.run import Run
 
 N_FOLDS = 4
+SAMPLED_PRICE = 0.5  # a sample shows less of what more rules would gain, so size costs less there
 MIN_PENALTY = 0.2  # below this, one row would pay for a whole rule
 MIN_SQUARED_PENALTY = 0.005  # in variances of the target, of which little may be left to explain
 FINAL_PENALTY = 1.3  # all the rows are a third more than a fold learned from
@@ -42,6 +43,8 @@ class Plan:
     ) -> None:
         """If `one_sided`, every rule raises the chance of the positive class."""
         self.rows, self.limits, self.effort, self.seed, self.run = rows, limits, effort, seed, run
+        if rows.sampled:
+            self.effort = effort._replace(price=effort.price * SAMPLED_PRICE)
         self.only, self.reach = rows.positive if one_sided else None, Reach()
         self.layout = Layout(rows, limits.sides)
         self.grid = self.layout.grid(rows.bins, rows.labels)

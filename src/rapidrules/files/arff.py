@@ -12,11 +12,11 @@ from datetime import datetime
 import pyarrow as pa
 
 from rapidrules.errors import RulesError
-from rapidrules.tables.cells import number_text, text_column, unmistakable
-from rapidrules.tables.decoding import decoded
+from rapidrules.files.cells import number_text, text_column, unmistakable
+from rapidrules.files.decoding import decoded
+from rapidrules.files.options import FileOptions
 from rapidrules.tables.frames import check_names
 from rapidrules.tables.messages import count, shown
-from rapidrules.tables.options import FileOptions
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _COMMENT = re.compile(rf"({_QUOTED})|(?<![^\s'\"}}])%.*")

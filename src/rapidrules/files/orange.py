@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rapidrules.errors import RulesError
+from rapidrules.files.cells import text_column, unmistakable
+from rapidrules.files.decoding import decoded
+from rapidrules.files.delimited import read_delimited
+from rapidrules.files.options import FileOptions
 from rapidrules.tables.buffers import Arrow
-from rapidrules.tables.cells import text_column, unmistakable
-from rapidrules.tables.decoding import decoded
-from rapidrules.tables.delimited import read_delimited
 from rapidrules.tables.frames import check_names
 from rapidrules.tables.messages import some, warn
-from rapidrules.tables.options import FileOptions
 
 _CONTINUOUS = ("c", "continuous", "n", "numeric")
 _DISCRETE = ("d", "discrete", "categorical")

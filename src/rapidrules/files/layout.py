@@ -11,9 +11,9 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rapidrules.errors import RulesError
-from rapidrules.tables.dialects import Dialect, as_standard
+from rapidrules.files.dialects import Dialect, as_standard
+from rapidrules.files.headers import NUMBER, check_is_data, check_is_header
 from rapidrules.tables.frames import check_names, positional_names
-from rapidrules.tables.headers import NUMBER, check_is_data, check_is_header
 from rapidrules.tables.messages import count, shown, warn
 
 SEPARATORS = "\t;|,"  # in a tie the first wins: commas inside cells are common, and tabs are not

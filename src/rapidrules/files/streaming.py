@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from rapidrules.errors import RulesError
+from rapidrules.files.file_sets import FileSet
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Column, Convention, Table
 from rapidrules.run import Progress
 from rapidrules.tables.buffers import Arrow, count_byte, is_text, matches
 from rapidrules.tables.dates import DateOrder, cast_iso, parse_dates, shown_order
 from rapidrules.tables.distinct import distinct
-from rapidrules.tables.file_sets import FileSet
 from rapidrules.tables.frames import Frame, as_frame, positional_names
 from rapidrules.tables.kinds import date_order
 from rapidrules.tables.numerals import SAMPLE_ROWS, parse_numerals

@@ -1,4 +1,4 @@
-"""Results out, as a frame or a file."""
+"""Results as a file."""
 
 import csv
 import gzip
@@ -6,12 +6,10 @@ import io
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Mapping
-from importlib.util import find_spec
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -19,19 +17,16 @@ from numpy.typing import NDArray
 
 from rapidrules.atomic import replacing
 from rapidrules.errors import RulesError
-from rapidrules.rules.table import Categories, free_names
+from rapidrules.rules.table import Categories
 from rapidrules.tables.buffers import (
     Arrow,
-    from_categories,
     from_codes,
     from_numpy,
     from_strings,
     is_text,
     matches,
 )
-from rapidrules.tables.frames import is_pandas
-
-Columns = Mapping[str, NDArray[Any] | list[Any] | Categories | Arrow]
+from rapidrules.tables.results import Columns, to_arrow, to_table
 
 _FORMULA = r"(?s)^([\t\r]|[\s\pZ]*[-+=@].)"  # a lone sign is no formula
 _NUMBER = r"^[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?%?$"
@@ -39,40 +34,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NEEDS_QUOTES = r'[",\r\n]'
 
 
-def to_frame(columns: Columns, like: Any = None) -> Any:
-    """A frame of the same library as `like`; failing that of pandas, and failing that of Arrow."""
-    table = _to_table(columns)
-    if isinstance(like, pa.Table | pa.RecordBatch):
-        return table
-    if is_pandas(like, "DataFrame", "Series"):
-        frame = table.to_pandas()
-        return frame.set_axis(like.index) if len(like) == len(frame) else frame
-    if like is not None and not isinstance(like, np.ndarray | list):
-        import narwhals as nw
-
-        wrapped = nw.from_native(like, pass_through=True)
-        if isinstance(wrapped, nw.DataFrame | nw.LazyFrame) and wrapped.implementation.is_polars():
-            return nw.from_arrow(table, backend=wrapped.implementation).to_native()
-    return table.to_pandas() if find_spec("pandas") else table
-
-
-def beside(taken: Collection[str], columns: Columns) -> Columns:
-    """The same columns, renamed where their names are `taken`: `rule` becomes `rule_2`."""
-    return dict(zip(free_names(columns, taken), columns.values(), strict=True))
-
-
 def check_ending(path: str | os.PathLike[str] | None) -> None:
     if path is not None and not Path(path).name.lower().endswith((".csv", ".csv.gz", ".parquet")):
         raise RulesError(f"Can't tell which format to write to {path}. End it in .csv, .csv.gz or .parquet.")
 
 
-def write_table(columns: Columns, path: str | os.PathLike[str] | None) -> None:
-    """CSV to standard output, or a whole file in the format that its ending names."""
-    write_batches([columns], path)
-
-
 def write_batches(batches: Iterable[Columns], path: str | os.PathLike[str] | None) -> None:
-    """As `write_table`, holding only one batch at a time. There must be at least one."""
+    """CSV to standard output, or a whole file in the format that its ending names, from one batch or more."""
     if path is None:
         sys.stdout.flush()
         for number, columns in enumerate(batches):
@@ -93,35 +61,12 @@ def write_batches(batches: Iterable[Columns], path: str | os.PathLike[str] | Non
 def _write_parquet(batches: Iterable[Columns], file: Any) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    tables = map(_to_table, batches)
+    tables = map(to_table, batches)
     table = next(tables)
     with ParquetWriter(file, table.schema) as writer:
         while table is not None:
             writer.write_table(table.cast(writer.schema))
             table = next(tables, None)
-
-
-def _to_table(columns: Columns) -> pa.Table:
-    return pa.Table.from_arrays([_to_arrow(cells) for cells in columns.values()], names=list(columns))
-
-
-def _to_arrow(cells: NDArray[Any] | list[Any] | Categories | Arrow) -> Arrow:
-    if isinstance(cells, pa.Array | pa.ChunkedArray):
-        return cells
-    if isinstance(cells, Categories):
-        return from_categories(cells)
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
-        return from_numpy(cells, ~np.isnan(cells) if cells.dtype.kind == "f" else None)
-    values = cells.tolist() if isinstance(cells, np.ndarray) else cells
-    types = set(map(type, values)) - {type(None)}
-    if types <= {str}:
-        codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
-        indices = np.fromiter(map(codes.__getitem__, values), np.int32, len(values))
-        return from_strings(list(codes)).take(from_numpy(indices))
-    if types == {bool} or types <= {int, float}:
-        present = np.array([value is not None and value == value for value in values])
-        return from_numpy(np.array([False if value is None else value for value in values]), present)
-    return pa.array(values)
 
 
 def _write_csv(columns: Columns, file: Any, *, terminal: bool, with_header: bool) -> None:
@@ -142,7 +87,7 @@ def _write_csv(columns: Columns, file: Any, *, terminal: bool, with_header: bool
 
 
 def _as_csv_cells(cells: NDArray[Any] | list[Any] | Arrow, name: str) -> Arrow:
-    array = _to_arrow(cells)
+    array = to_arrow(cells)
     if pa.types.is_nested(array.type):
         raise RulesError(f"CSV can't hold the nested values of column {name!r}. Write Parquet instead.")
     types = pa.types

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from rapidrules.errors import RulesError
+from rapidrules.files import blocks, formats
+from rapidrules.files.delimited import is_utf8
+from rapidrules.files.formats import reading
+from rapidrules.files.options import USUAL, FileOptions
+from rapidrules.files.paths import ending, find_files
+from rapidrules.files.typed import read_file
 from rapidrules.run import Progress, silent
-from rapidrules.tables import blocks, files
-from rapidrules.tables.delimited import is_utf8
-from rapidrules.tables.files import reading
 from rapidrules.tables.frames import with_date_order
-from rapidrules.tables.options import USUAL, FileOptions
-from rapidrules.tables.paths import ending, find_files
-from rapidrules.tables.typed import read_file
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
-    from rapidrules.tables.parquet import ParquetFiles
+    from rapidrules.files.parquet import ParquetFiles
 
 SMALL_BYTES = 256 << 20
 SMALL_CELLS = 20_000_000
@@ -61,10 +61,10 @@ class FileSet:
         self._formats = {path: _format_of(path, options) for path in paths}
         self._keys: dict[str, tuple[str, ...]] = {}
         self._warned: set[str] = set()
-        parquet = [path for path in paths if self._formats[path] is files.PARQUET]
+        parquet = [path for path in paths if self._formats[path] is formats.PARQUET]
         self.is_parquet = bool(parquet)
         if parquet and (
-            other := next((path for path in paths if self._formats[path] is not files.PARQUET), None)
+            other := next((path for path in paths if self._formats[path] is not formats.PARQUET), None)
         ):
             raise RulesError(
                 f"Can't read {other} with {parquet[0]}: only one is plain Parquet. "
@@ -109,7 +109,7 @@ class FileSet:
 
     @cached_property
     def _parquet(self) -> "ParquetFiles":
-        from rapidrules.tables.parquet import ParquetFiles
+        from rapidrules.files.parquet import ParquetFiles
 
         return ParquetFiles(self.paths)
 
@@ -119,7 +119,7 @@ class FileSet:
             for table in self._tables(path):
                 names = names or table.schema.names
                 with reading(path):
-                    files.check_same_columns(table.schema.names, names, self.paths[0])
+                    formats.check_same_columns(table.schema.names, names, self.paths[0])
                 yield table.select(names)
 
     def _tables(self, path: str) -> Iterator[pa.Table]:
@@ -139,14 +139,14 @@ class FileSet:
 
     def _read(self, path: str) -> Iterator[pa.Table]:
         if self._formats[path] is None:
-            table = files.read_raw(path, self.options)
+            table = formats.read_raw(path, self.options)
             yield table.cast(pa.schema((name, pa.string()) for name in table.schema.names))
             return
         with reading(path):
-            if self._formats[path] is files.DELIMITED:
+            if self._formats[path] is formats.DELIMITED:
                 yield from blocks.delimited_blocks(path, self.options)
                 return
-            from rapidrules.tables import json_lines
+            from rapidrules.files import json_lines
 
             encoding = self.options.encoding
             if path not in self._keys:  # the last line may bring a new key
@@ -154,26 +154,26 @@ class FileSet:
             yield from json_lines.read_blocks(blocks.line_blocks(path, encoding), encoding, self._keys[path])
 
 
-def _format_of(path: str, options: FileOptions) -> files.Format | None:
+def _format_of(path: str, options: FileOptions) -> formats.Format | None:
     """None for a file that can only be read whole."""
     with reading(path):
         with blocks.unzipped(path) as file:
-            head = file.read(files.SNIFFED_BYTES)
+            head = file.read(formats.SNIFFED_BYTES)
         with open(path, "rb") as file:
-            is_zipped = file.read(2) == files.GZIP
+            is_zipped = file.read(2) == formats.GZIP
             file.seek(max(os.path.getsize(path) - 4, 0))
-            found = files.format_of(head, file.read(), ending(path), options)
-        if found is files.JSON_LINES:
+            found = formats.format_of(head, file.read(), ending(path), options)
+        if found is formats.JSON_LINES:
             encoding = "utf-8" if is_utf8(options.encoding) else options.encoding
             first = head.decode(encoding, "replace").lstrip("\ufeff \t\r\n").partition("\n")[0]
             return found if first.startswith("{") and first.strip() != "{" else None
-    return found if found is files.DELIMITED or (found is files.PARQUET and not is_zipped) else None
+    return found if found is formats.DELIMITED or (found is formats.PARQUET and not is_zipped) else None
 
 
 def _text_bytes(path: str) -> int:
     size = os.path.getsize(path)
     with open(path, "rb") as file:
-        if file.read(2) != files.GZIP:
+        if file.read(2) != formats.GZIP:
             return size
         file.seek(-4, os.SEEK_END)  # the size of the last member only, and only up to 4 GB
         return max(int.from_bytes(file.read(), "little"), GZIP_RATIO * size)

@@ -16,8 +16,8 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from rapidrules.errors import RulesError
+from rapidrules.files.formats import PANDAS_INDEX, check_same_columns, reading
 from rapidrules.tables.buffers import from_numpy, from_strings
-from rapidrules.tables.files import PANDAS_INDEX, check_same_columns, reading
 from rapidrules.tables.frames import check_names
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class ParquetFiles:
     def relation(self) -> Iterator["DuckDBPyRelation"]:
         import duckdb
 
-        from rapidrules.tables.database import connected
+        from rapidrules.files.database import connected
 
         if len({name.lower() for name in self.schema.names}) < len(self.schema):
             raise RulesError("Two columns have names that differ only in letter case. Rename one.")

@@ -11,13 +11,13 @@ from typing import Any
 import pyarrow as pa
 
 from rapidrules.errors import RulesError, RulesWarning
-from rapidrules.tables import delimited
-from rapidrules.tables.decoding import not_encoded
-from rapidrules.tables.dialects import Dialect, as_standard
-from rapidrules.tables.files import GZIP
-from rapidrules.tables.layout import Layout
-from rapidrules.tables.options import FileOptions
-from rapidrules.tables.tidying import tidy_blocks
+from rapidrules.files import delimited
+from rapidrules.files.decoding import not_encoded
+from rapidrules.files.dialects import Dialect, as_standard
+from rapidrules.files.formats import GZIP
+from rapidrules.files.layout import Layout
+from rapidrules.files.options import FileOptions
+from rapidrules.files.tidying import tidy_blocks
 
 BLOCK_BYTES = 16 << 20
 LONGEST_ROW = 64 << 20  # past this, a row is the rest of the file behind a stray quote

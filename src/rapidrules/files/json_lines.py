@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.files.cells import unmistakable
+from rapidrules.files.database import connected
+from rapidrules.files.decoding import decoded, not_encoded
+from rapidrules.files.options import FileOptions
 from rapidrules.tables.buffers import Arrow, from_numpy, from_strings, matches, select, to_numpy
-from rapidrules.tables.cells import unmistakable
-from rapidrules.tables.database import connected
-from rapidrules.tables.decoding import decoded, not_encoded
 from rapidrules.tables.frames import check_names
 from rapidrules.tables.messages import shown, some, warn
-from rapidrules.tables.options import FileOptions
 
 BATCH_ROWS = 20_000  # DuckDB gives each batch to one thread
 DEEPEST = 8  # objects within objects, past which nobody would read a column's name

@@ -14,10 +14,10 @@ from pkgutil import resolve_name
 import pyarrow as pa
 
 from rapidrules.errors import RulesError, some
+from rapidrules.files.options import USUAL, FileOptions
+from rapidrules.files.orange import has_orange_header
+from rapidrules.files.paths import ending
 from rapidrules.tables.frames import check_names
-from rapidrules.tables.options import USUAL, FileOptions
-from rapidrules.tables.orange import has_orange_header
-from rapidrules.tables.paths import ending
 
 SNIFFED_BYTES = 1 << 18  # holds the comments that open an ARFF file, or the header of a wide table
 
@@ -40,7 +40,7 @@ class Format:
 
 DELIMITED = Format("CSV", (), "delimited:read_delimited", header_is_optional=True)
 _EXCEL = Format("Excel", (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "excel:read_excel", True)
-PARQUET = Format("Parquet", (".parquet",), "files:_read_parquet")
+PARQUET = Format("Parquet", (".parquet",), "formats:_read_parquet")
 JSON_LINES = Format("JSON", (".jsonl", ".ndjson", ".json"), "json_lines:read_json")
 _WEKA = Format("ARFF", (".arff",), "arff:read_arff")
 _ORANGE = Format("Orange", (".tab",), "orange:read_orange", header_is_optional=True)

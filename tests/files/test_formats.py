@@ -12,8 +12,8 @@ import pytest
 
 from rapidrules import read_table
 from rapidrules.errors import RulesError, RulesWarning
-from rapidrules.tables.files import read_raw
-from rapidrules.tables.options import FileOptions
+from rapidrules.files.formats import read_raw
+from rapidrules.files.options import FileOptions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -83,7 +83,7 @@ def test_reading_imports_no_heavy_library(tmp_path):
     for name, content in FILES.items():
         (tmp_path / name).write_bytes(content)
     script = (
-        "import sys; from rapidrules.tables.files import read_raw\n"
+        "import sys; from rapidrules.files.formats import read_raw\n"
         f"print([read_raw(name).num_rows for name in {list(FILES)}], "
         "{'pandas', 'sklearn', 'numba'} & set(sys.modules))"
     )

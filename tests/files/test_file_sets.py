@@ -11,12 +11,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from rapidrules.errors import RulesError, RulesWarning
-from rapidrules.tables import blocks, delimited, file_sets, parquet, tidying
-from rapidrules.tables.file_sets import FileSet, open_data
+from rapidrules.files import blocks, delimited, file_sets, parquet, tidying
+from rapidrules.files.file_sets import FileSet, open_data
+from rapidrules.files.options import FileOptions
+from rapidrules.files.paths import find_files, takes_in
+from rapidrules.files.typed import read_file
 from rapidrules.tables.frames import as_frame
-from rapidrules.tables.options import FileOptions
-from rapidrules.tables.paths import find_files, takes_in
-from rapidrules.tables.typed import read_file
 
 
 @pytest.fixture(autouse=True)

@@ -16,12 +16,12 @@ from python_calamine import (
 )
 
 from rapidrules.errors import RulesError
-from rapidrules.tables.cells import number_text, text_column, unmistakable
-from rapidrules.tables.layout import HEAD_LINES, find_header
+from rapidrules.files.cells import number_text, text_column, unmistakable
+from rapidrules.files.layout import HEAD_LINES, find_header
+from rapidrules.files.options import FileOptions
+from rapidrules.files.sheet_xml import Marks, find_marks
+from rapidrules.files.tidying import tidy
 from rapidrules.tables.messages import count, shown, some, warn
-from rapidrules.tables.options import FileOptions
-from rapidrules.tables.sheet_xml import Marks, find_marks
-from rapidrules.tables.tidying import tidy
 
 _NOTES = re.compile(r"notes?|read ?me|about|info|cover|instructions|(data )?dictionary|codebook", re.I)
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # the stream that holds a locked .xlsx file

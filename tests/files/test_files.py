@@ -10,7 +10,7 @@ import pytest
 
 from rapidrules import read_table
 from rapidrules.errors import RulesError, RulesWarning
-from rapidrules.tables.files import read_raw
+from rapidrules.files.formats import read_raw
 from rapidrules.tables.frames import MAX_COLUMNS
 
 CLEAN = 'name,age,paid\n"Lé, A",31,true\nBo,,false\n'
@@ -118,8 +118,8 @@ def test_scoring_a_file_imports_no_frame_library(saved):
 import sys
 from types import SimpleNamespace
 from rapidrules.rules.table import Column
-from rapidrules.tables.files import read_raw
-from rapidrules.tables.output import write_table
+from rapidrules.files.formats import read_raw
+from rapidrules.files.output import write_table
 from rapidrules.tables.scoring import scoring_table
 columns = Column("name", "category", ("Bo",)), Column("age", "code", (3.0,)), Column("paid", "boolean")
 table = scoring_table(read_raw(sys.argv[1]), SimpleNamespace(columns=columns, used_columns=columns))

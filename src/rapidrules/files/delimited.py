@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rapidrules.errors import RulesError
+from rapidrules.files.decoding import not_encoded
+from rapidrules.files.dialects import as_standard
+from rapidrules.files.layout import Layout, find_layout
+from rapidrules.files.options import FileOptions
+from rapidrules.files.tidying import FOOTER_ROWS, NOTE, tidy, warn_of_footer
 from rapidrules.tables.buffers import count_byte, matches, select
-from rapidrules.tables.decoding import not_encoded
-from rapidrules.tables.dialects import as_standard
-from rapidrules.tables.layout import Layout, find_layout
 from rapidrules.tables.messages import count, shown, warn
-from rapidrules.tables.options import FileOptions
-from rapidrules.tables.tidying import FOOTER_ROWS, NOTE, tidy, warn_of_footer
 
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 4 << 10  # holds any footer
