@@ -96,12 +96,14 @@ def count_byte(text: Arrow, character: str) -> int:
     """Over all cells at once, which is many times quicker than a search of each."""
     total = 0
     for chunk in filter(len, chunks(text)):
-        _, offsets, data = chunk.buffers()
-        bounds = np.frombuffer(
-            offsets,
-            np.int64 if pa.types.is_large_string(chunk.type) else np.int32,
-            len(chunk) + chunk.offset + 1,
-        )
-        cells = np.frombuffer(data or b"", np.uint8)[bounds[chunk.offset] : bounds[-1]]
-        total += int(np.count_nonzero(cells == ord(character)))
+        data, bounds = text_buffers(chunk)
+        total += int(np.count_nonzero(data[bounds[0] : bounds[-1]] == ord(character)))
     return total
+
+
+def text_buffers(chunk: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
+    """The bytes, and where in them each cell starts and the last one ends."""
+    _, offsets, data = chunk.buffers()
+    width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
+    bounds = np.frombuffer(offsets, width, len(chunk) + chunk.offset + 1)
+    return np.frombuffer(data or b"", np.uint8), bounds[chunk.offset :]

@@ -1,5 +1,7 @@
 """A column as its distinct values and a code for each row, so that work is done once for each value."""
 
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.rules.table import Categories
-from rapidrules.tables.buffers import Arrow, chunks, from_numpy, select, to_numpy
+from rapidrules.tables.buffers import Arrow, chunks, from_numpy, is_text, select, text_buffers, to_numpy
 
 HEAD_ROWS = 4096  # enough to meet most values, and too few to cost anything
+KERNEL_ROWS = 2000  # in a shorter chunk, the kernel saves less than calling it costs
 FEW_VALUES = 16  # up to here, a scan for each value is quicker than one tally of them all
 
 
@@ -65,6 +68,10 @@ def declared(column: Arrow) -> Distinct:
     return _unpack(column.unify_dictionaries() if len(chunks(column)) > 1 else column)
 
 
+Distinguish = Callable[[Arrow], Distinct]
+"""`distinct` or `distinct_for_fit`."""
+
+
 def distinct(column: Arrow | NDArray[Any]) -> Distinct:
     if isinstance(column, np.ndarray):
         column = from_numpy(column)
@@ -78,6 +85,30 @@ def distinct(column: Arrow | NDArray[Any]) -> Distinct:
         found = found.without(to_numpy(pc.is_nan(found.values)))
         return found.renamed(from_numpy(to_numpy(found.values) + 0.0))  # -0.0 is 0.0
     return found
+
+
+def distinct_for_fit(column: Arrow | NDArray[Any]) -> Distinct:
+    """The same, and sooner for text if Numba is loaded: that takes longer than the kernel could save."""
+    if not (is_text(column) and "numba" in sys.modules and len(column) >= KERNEL_ROWS * len(chunks(column))):
+        return distinct(column)
+    from rapidrules.tables.numbering import number_texts
+
+    codes, start = np.empty(len(column), np.int32), 0
+    values: list[pa.Array] = []
+    for chunk in filter(len, chunks(column)):
+        own = codes[start : start + len(chunk)]
+        present = to_numpy(chunk.is_valid()) if chunk.null_count else np.empty(0, np.bool_)
+        firsts = number_texts(*text_buffers(chunk), present, own)
+        if firsts is None:
+            return distinct(column)
+        if start:
+            np.add(own, sum(map(len, values)), own, where=present if len(present) else True)
+        values.append(chunk.take(from_numpy(firsts)))
+        start += len(chunk)
+    if len(values) == 1:
+        return Distinct(codes, values[0])
+    joined = pa.concat_arrays(values)
+    return Distinct(codes, joined).renamed(joined)
 
 
 def _unpack(encoded: Arrow) -> Distinct:

@@ -150,7 +150,7 @@ def _open(X: Any) -> Frame:
             date_order=_DATE_ORDERS.get((X.schema.metadata or {}).get(_DATE_ORDER, b"").decode()),
         )
     if is_pandas(X, "DataFrame"):
-        return Frame(tuple(map(str, X.columns.tolist())), len(X), lambda at: _from_pandas(X.iloc[:, at]))
+        return Frame(tuple(map(str, X.columns.tolist())), len(X), lambda at: _from_pandas(X.iloc(axis=1)[at]))
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _from_mapping({name: X[name] for name in X.dtype.names})
     if isinstance(X, np.ndarray | list | tuple):

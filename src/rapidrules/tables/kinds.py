@@ -22,7 +22,7 @@ from rapidrules.tables.dates import (
     shown_order,
     typed_dates,
 )
-from rapidrules.tables.distinct import Distinct, declared, distinct, is_declared
+from rapidrules.tables.distinct import Distinct, Distinguish, declared, distinct, is_declared
 from rapidrules.tables.frames import Frame, Raw, is_plain
 from rapidrules.tables.numerals import cast_plain, parse_numerals
 from rapidrules.tables.text import (
@@ -57,15 +57,16 @@ def infer(
     categorical: bool = False,
     order: DateOrder | None = None,
     copies: Copies = None,
+    distinguish: Distinguish = distinct,
 ) -> Reading:
     if is_date(column) and categorical:
         column = as_text(column)
     if is_declared(column) and not categorical and (reading := _ordered(column)):
         return reading
     if is_declared(column) or (categorical and is_text(column)):
-        return _declared(distinct(column))
+        return _declared(distinguish(column))
     if is_text(column):
-        return read_text(column, name, order, copies)
+        return read_text(column, name, order, copies, distinguish)
     if is_date(column):
         dates = typed_dates(column)
         return Reading("date", dates.instants, convention=dates.convention)

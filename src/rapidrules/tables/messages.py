@@ -1,11 +1,18 @@
 """The phrases that messages about tables share."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import TypeVar
 
 from rapidrules.errors import SHOWN, RulesError, RulesWarning, and_more, near_matches, shown, some, suggestion
 
 __all__ = ["SHOWN", "and_more", "count", "near_matches", "no_such_column", "shown", "some", "warn"]
+
+Item = TypeVar("Item")
+
+# The filters of `warnings` are shared by all threads, so `catch_warnings` would take other threads' too.
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 def count(n: int, noun: str) -> str:
@@ -17,4 +24,17 @@ def no_such_column(name: str, names: Sequence[str], purpose: str) -> RulesError:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, RulesWarning, stacklevel=3)
+    if (held := _held.get()) is None:
+        warnings.warn(message, RulesWarning, stacklevel=3)
+    else:
+        held.append(message)
+
+
+def next_quietly(items: Iterator[Item]) -> tuple[Item | None, list[str]]:
+    """The next item, or None at the end, and what making it would have warned of."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        return next(items, None), held
+    finally:
+        _held.reset(token)

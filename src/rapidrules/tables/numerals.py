@@ -21,6 +21,7 @@ _CODE = (
     r"|[kK]r\.?|zł|Kč)"
 )
 _CANDIDATE = rf"^({_CODE} |US|R|C|A)?[-+(\x{{2212}}\p{{Sc}} \x{{a0}}]*([.,]?\d|(?i:inf))"
+_ANY_SIGN = rf"[^ -~]|[$%(]|-$|{_CODE}"
 _FULL_WIDTH = r"[\x{ff10}-\x{ff19}]"
 # Where these signs come before the amount, the decimal mark is a point.
 _POINT_CURRENCY = r"^[-+(\x{2212}]?((US|C|A)?\$|[£¥₹])"
@@ -44,6 +45,8 @@ def cast_plain(text: Arrow, trained: Convention | None = None) -> NDArray[np.flo
     try:
         sample.slice(0, 1).cast(pa.float64())
         sample.cast(pa.float64())
+        if sample.null_count > SAMPLE_ROWS // 2:
+            text.drop_null().slice(0, SAMPLE_ROWS).cast(pa.float64())
         numbers = to_numpy(text.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
@@ -103,6 +106,8 @@ def parse_numerals(values: pa.Array, trained: Convention | None = None) -> Numer
 
 def _narrowed(values: pa.Array) -> pa.Array:
     """Full-width digits as plain ones, unless leading zeros show them to be codes."""
+    if to_numpy(pc.string_is_ascii(values), True).all():
+        return values
     wide = matches(values, _FULL_WIDTH)
     if not wide.any() or matches(values, rf"^\x{{ff10}}{_FULL_WIDTH}+$").any():
         return values
@@ -133,6 +138,8 @@ def _numeral(decimal: str, thousands: str) -> str:
 
 def _without_signs(values: pa.Array) -> pa.Array:
     """Currency and percent signs go, so 12% is 12, and every way to write a negative becomes a minus."""
+    if not matches(values, _ANY_SIGN).any():
+        return values
     for pattern, replacement in (
         (r"\x{2212}", "-"),
         (r"^\((.+)\)$", r"-\1"),

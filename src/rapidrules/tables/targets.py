@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rapidrules.errors import RulesError
 from rapidrules.rules.table import Label, Task
 from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
-from rapidrules.tables.distinct import Distinct, distinct, is_declared
+from rapidrules.tables.distinct import Distinct, Distinguish, distinct, distinct_for_fit, is_declared
 from rapidrules.tables.frames import Frame, Raw, rows_of
 from rapidrules.tables.kinds import as_numbers, infer, unusable
 from rapidrules.tables.messages import some
@@ -51,7 +51,7 @@ def read_target(
     if task == "regression" or (task is None and holds_amounts(column)):
         amounts = read_amounts(column)
         return Target((), -np.isnan(amounts).astype(np.int32), amounts)
-    found = distinct_labels(column)
+    found = distinct_labels(column, distinct_for_fit)
     if isinstance(y, str) and is_text(found.values):
         found = clean(found)
         if frame.is_all_text():
@@ -89,12 +89,12 @@ def holds_amounts(column: Raw) -> bool:
     return len(values) > FEW_NUMERIC_CLASSES or bool((values != np.floor(values)).any())
 
 
-def distinct_labels(column: Raw) -> Distinct:
+def distinct_labels(column: Raw, distinguish: Distinguish = distinct) -> Distinct:
     if holds := unusable(column):
         raise RulesError(
             f"Unknown label type: the target holds {holds}. Give text, whole numbers or booleans."
         )
-    return distinct(column)
+    return distinguish(column)
 
 
 def _numbers_if_all_are(found: Distinct, n_rows: int | None) -> Distinct:

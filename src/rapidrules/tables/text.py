@@ -19,7 +19,7 @@ from rapidrules.tables.dates import (
     may_be_dates,
     parse_dates,
 )
-from rapidrules.tables.distinct import Distinct, distinct
+from rapidrules.tables.distinct import Distinct, Distinguish, distinct
 from rapidrules.tables.messages import count, some
 from rapidrules.tables.numerals import PLAIN, Numerals, cast_plain, has_leading_zeros, parse_numerals
 
@@ -31,6 +31,7 @@ MISSING = from_strings(
         "#NAME?",
     ]
 )
+_MISSING_WORDS = frozenset(MISSING.to_pylist())
 # Among words these can be real categories, such as the country NA.
 _MISSING_AMONG_NUMBERS = r"(?i)^(na|n\.a\.?|-?nan|none|nil|missing|\.|-+|\x{2013}|\x{2014})$"
 _NOT_A_WORD = re.compile(r"\d|true|false|inf", re.IGNORECASE)
@@ -66,10 +67,16 @@ class Reading:
 
 def clean(found: Distinct) -> Distinct:
     """Strip spaces, and turn the spellings of missing into missing."""
+    if len(found.values) <= FEW_VALUES and all(map(_is_clean, found.values.to_pylist())):
+        return found
     stripped = _stripped(found.values)
     if not stripped.equals(found.values):
         found = found.renamed(stripped)
     return found.without(to_numpy(pc.is_in(found.values, value_set=MISSING)))
+
+
+def _is_clean(value: str | None) -> bool:
+    return value is not None and value.isascii() and value == value.strip() and value not in _MISSING_WORDS
 
 
 def _stripped(values: Arrow) -> Arrow:
@@ -84,22 +91,37 @@ def placeholders(found: Distinct) -> NDArray[np.bool_]:
 def truths(found: Distinct) -> NDArray[np.float64]:
     """1 for each value that is true, 0 for false, and NaN for any other."""
     words = matches(found.values, "(?i)^(true|false)$")
+    if not words.any():
+        return np.full(len(words), np.nan)
     return np.where(words, matches(found.values, "^[tT]"), np.nan)
 
 
-def read_text(text: Arrow, name: str, order: DateOrder | None = None, copies: Copies = None) -> Reading:
+def read_text(
+    text: Arrow,
+    name: str,
+    order: DateOrder | None = None,
+    copies: Copies = None,
+    distinguish: Distinguish = distinct,
+) -> Reading:
     """Decide the kind from all the column's values."""
-    numbers = cast_plain(text)
-    if numbers is not None and not has_leading_zeros(text):
-        return Reading("number", numbers)
-    if dates := cast_iso(text):
-        return Reading("date", dates.instants)
+    if not _starts_with_word(text):
+        numbers = cast_plain(text)
+        if numbers is not None and not has_leading_zeros(text):
+            return Reading("number", numbers)
+        if dates := cast_iso(text):
+            return Reading("date", dates.instants)
     return _read_distinct(
-        distinct(text),
+        distinguish(text),
         lambda found: (
             _as_dates(found, name, order or DateOrder(), copies) or _as_numbers(found, name, copies)
         ),
     )
+
+
+def _starts_with_word(text: Arrow) -> bool:
+    """Then no cast can succeed, and one is slow to fail."""
+    first = text[0].as_py() if len(text) else None
+    return first is not None and not _NOT_A_WORD.search(first) and "nan" not in first.lower()
 
 
 def read_categories(found: Distinct) -> Reading:

@@ -11,7 +11,7 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.table import Categories, Cells, Column, Task, TrainingTable
 from rapidrules.run import map_in_threads
 from rapidrules.tables.dates import DateOrder, is_date
-from rapidrules.tables.distinct import HEAD_ROWS
+from rapidrules.tables.distinct import HEAD_ROWS, distinct_for_fit
 from rapidrules.tables.frames import Frame, History, Raw, as_frame, rows_of
 from rapidrules.tables.kinds import date_order, infer, unusable
 from rapidrules.tables.messages import SHOWN, and_more, count, shown
@@ -143,7 +143,9 @@ def _read_feature(
 ) -> _Feature:
     if (holds := unusable(column)) and not is_date(column):
         return _Feature(Column(name, None), note=f"Left out column {name!r}: rules can't test {holds}.")
-    reading = infer(column, name, categorical=categorical, order=order, copies=copies)
+    reading = infer(
+        column, name, categorical=categorical, order=order, copies=copies, distinguish=distinct_for_fit
+    )
     cells, notes = reading.cells, [reading.note] if reading.note else []
     if isinstance(cells, Categories):
         if not categorical and copies is None and (cause := _why_not_categories(cells)):
