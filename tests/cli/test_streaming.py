@@ -181,7 +181,7 @@ def test_a_signal_in_mid_stream_leaves_nothing(name, source, out, words):
     write_parts(source, 20_000)
     slow = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "from rapidrules.tables import blocks, parquet; blocks.BLOCK_BYTES = 100; parquet.BATCH_ROWS = 5"
+        "from rapidrules.files import blocks, parquet; blocks.BLOCK_BYTES = 100; parquet.BATCH_ROWS = 5"
     )
     process = start(out, slow)
     while process.poll() is None and not written():

@@ -119,11 +119,11 @@ import sys
 from types import SimpleNamespace
 from rapidrules.rules.table import Column
 from rapidrules.files.formats import read_raw
-from rapidrules.files.output import write_table
+from rapidrules.files.output import write_batches
 from rapidrules.tables.scoring import scoring_table
 columns = Column("name", "category", ("Bo",)), Column("age", "code", (3.0,)), Column("paid", "boolean")
 table = scoring_table(read_raw(sys.argv[1]), SimpleNamespace(columns=columns, used_columns=columns))
-write_table({**table.cells, "list": ["a", None]}, None)
+write_batches([{**table.cells, "list": ["a", None]}], None)
 assert not {"pandas", "narwhals"} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script, saved(CLEAN + ",,\n")], capture_output=True)
