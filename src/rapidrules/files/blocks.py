@@ -3,14 +3,13 @@
 import gzip
 import io
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 
-from rapidrules.errors import RulesError, RulesWarning
+from rapidrules.errors import RulesError
 from rapidrules.files import delimited
 from rapidrules.files.decoding import not_encoded
 from rapidrules.files.dialects import Dialect, as_standard
@@ -18,6 +17,7 @@ from rapidrules.files.formats import GZIP
 from rapidrules.files.layout import Layout
 from rapidrules.files.options import FileOptions
 from rapidrules.files.tidying import tidy_blocks
+from rapidrules.tables.messages import next_quietly
 
 BLOCK_BYTES = 16 << 20
 LONGEST_ROW = 64 << 20  # past this, a row is the rest of the file behind a stray quote
@@ -71,8 +71,8 @@ def delimited_blocks(path: str, options: FileOptions) -> Iterator[pa.Table]:
 
 
 def _quietly(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    with warnings.catch_warnings(action="ignore", category=RulesWarning):
-        yield from tables
+    while (table := next_quietly(tables)[0]) is not None:
+        yield table
 
 
 def _head(path: str, encoding: str) -> bytes:

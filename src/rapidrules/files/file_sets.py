@@ -1,7 +1,6 @@
 """Files, folders and globs as one table, which may be larger than memory."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -18,6 +17,7 @@ from rapidrules.files.paths import ending, find_files
 from rapidrules.files.typed import read_file
 from rapidrules.run import Progress, silent
 from rapidrules.tables.frames import with_date_order
+from rapidrules.tables.messages import next_quietly, warn
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -74,24 +74,24 @@ class FileSet:
     @cached_property
     def names(self) -> tuple[str, ...]:
         if self.is_parquet:
-            return tuple(self._parquet.schema.names)
+            return tuple(self.parquet.schema.names)
         return tuple(next(self._tables(self.paths[0])).schema.names)
 
     @property
     def n_rows(self) -> int | None:
         """None where only a pass would tell."""
-        return self._parquet.n_rows if self.is_parquet else None
+        return self.parquet.n_rows if self.is_parquet else None
 
     def is_small(self) -> bool:
         if self.is_parquet:
-            return self._parquet.n_rows * len(self.names) < SMALL_CELLS
+            return self.parquet.n_rows * len(self.names) < SMALL_CELLS
         if list(self._formats.values()) == [None]:
             return True
         return sum(map(_text_bytes, self.paths)) < SMALL_BYTES
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """A fresh pass over the rows, in order. There is an empty batch only if there are no rows at all."""
-        tables = self._parquet.batches(columns or self.names) if self.is_parquet else self._text_batches()
+        tables = self.parquet.batches(columns or self.names) if self.is_parquet else self._text_batches()
         n_rows = 0
         for table in tables:
             batch = with_date_order(
@@ -105,10 +105,10 @@ class FileSet:
 
     def relation(self) -> AbstractContextManager["DuckDBPyRelation"]:
         """Only of Parquet. Inside the block, DuckDB's errors become RulesError or KeyboardInterrupt."""
-        return self._parquet.relation()
+        return self.parquet.relation()
 
     @cached_property
-    def _parquet(self) -> "ParquetFiles":
+    def parquet(self) -> "ParquetFiles":
         from rapidrules.files.parquet import ParquetFiles
 
         return ParquetFiles(self.paths)
@@ -126,13 +126,12 @@ class FileSet:
         """Each warning is given once, however many blocks and passes meet its cause."""
         tables = self._read(path)
         while True:
-            with warnings.catch_warnings(record=True, action="always") as caught:
-                table = next(tables, None)
-            for warning in caught or ():
-                message = f"In {path}: {warning.message}" if self.paths[1:] else str(warning.message)
+            table, notes = next_quietly(tables)
+            for note in notes:
+                message = f"In {path}: {note}" if self.paths[1:] else note
                 if message not in self._warned:
                     self._warned.add(message)
-                    warnings.warn(message, warning.category, stacklevel=2)
+                    warn(message)
             if table is None:
                 return
             yield table
