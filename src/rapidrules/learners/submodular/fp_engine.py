@@ -135,6 +135,13 @@ class FPTreeEngine:
             self, {label: TreePair.with_nothing_covered(tree) for label, tree in self.trees.items()}
         )
 
+    def covered_by(self, rules: NDArray[np.intp]) -> int:
+        recall, covered = self.recall(full=False), 0
+        for rule in rules.tolist():
+            covered += recall.newly_covered(rule)
+            recall.add(rule)
+        return covered
+
     @cached_property
     def _full_pairs(self) -> dict[int, TreePair]:
         recall = self.recall(full=False)

@@ -8,6 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.coverage.compiled import kernel
+from rapidrules.coverage.runs import Totals
 from rapidrules.learners.submodular.mining import Candidates
 
 
@@ -53,6 +55,9 @@ class Engine(Protocol):
     def recall(self, full: bool) -> Recall:
         """With every candidate selected, or none."""
 
+    def covered_by(self, rules: NDArray[np.intp]) -> int:
+        """The units that some of these rules cover correctly."""
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -66,36 +71,36 @@ class Problem:
         return np.array([len(tests) for tests in self.candidates.conjunctions], np.int64)
 
     @cached_property
-    def classmates(self) -> list[slice]:
-        """For each candidate, the candidates of its class."""
+    def classmates(self) -> NDArray[np.intp]:
+        """For each candidate, the first candidate of its class, and the end."""
         labels = self.candidates.labels
-        starts, stops = labels.searchsorted(labels).tolist(), labels.searchsorted(labels, "right").tolist()
-        return list(map(slice, starts, stops))
+        return np.column_stack([labels.searchsorted(labels), labels.searchsorted(labels, "right")])
 
     @cached_property
     def full_overlaps(self) -> NDArray[np.int64]:
         """Each candidate's overlap with all others of its class, and with all others, as (2, candidates)."""
-        within = [self.engine.overlap[rule, mates].sum() for rule, mates in enumerate(self.classmates)]
-        return np.array([within, self.engine.overlap.sum(axis=1)], np.int64)
+        return self.overlaps_with(np.arange(len(self.candidates)))
+
+    def overlaps_with(self, rules: NDArray[np.intp]) -> NDArray[np.int64]:
+        """The same, with only these rules."""
+        sums = np.zeros((2, len(self.candidates)), np.int64)
+        for rule in rules.tolist():
+            _shift_overlaps(sums, self.engine.overlap, self.classmates, rule, 1)
+        return sums
 
     def terms(self, rules: Sequence[int]) -> Terms:
         """The values of Table II, constants included. Overlap sums over unordered pairs."""
         engine, chosen = self.engine, np.array(rules, np.intp)
         k, n_rows, labels = len(self.candidates), engine.total * engine.unit, self.candidates.labels[chosen]
-        pairs = engine.overlap[np.ix_(chosen, chosen)] * (engine.unit / 2)
-        within = float(pairs[labels[:, None] == labels].sum())
-        recall, covered = engine.recall(full=False), 0
-        for rule in rules:
-            covered += recall.newly_covered(rule)
-            recall.add(rule)
+        within, overall = self.overlaps_with(chosen)[:, chosen].sum(axis=1, dtype=float) * (engine.unit / 2)
         return Terms(
             few_rules=float(k - len(rules)),
             short_rules=float(self.lengths.max(initial=0) * k - self.lengths[chosen].sum()),
-            low_overlap_within_class=n_rows * k * k - within,
-            low_overlap_across_classes=n_rows * k * k - (float(pairs.sum()) - within),
+            low_overlap_within_class=n_rows * k * k - float(within),
+            low_overlap_across_classes=n_rows * k * k - float(overall - within),
             every_class=float(len(set(labels.tolist()))),
             precision=n_rows * k - float((engine.support - engine.correct)[chosen].sum()) * engine.unit,
-            recall=covered * engine.unit,
+            recall=engine.covered_by(chosen) * engine.unit,
         )
 
 
@@ -107,7 +112,8 @@ class RuleSelection:
         self._problem, self._labels, self._class_reward = problem, labels, weights.every_class
         self._chosen = np.full(len(labels), full)
         self._per_class = np.bincount(labels) * full
-        self._within, self._overall = problem.full_overlaps * full
+        self._overlaps = problem.full_overlaps * full
+        self._within, self._overall = self._overlaps
         self._recall = engine.recall(full)
         self._within_price = weights.low_overlap_within_class * engine.unit
         self._across_price = weights.low_overlap_across_classes * engine.unit
@@ -159,9 +165,18 @@ class RuleSelection:
         return self._price.item(rule) + self._within_price * within + self._across_price * across
 
     def _move(self, rule: int, chosen: bool) -> None:
-        overlap, mates = self._problem.engine.overlap[rule], self._problem.classmates[rule]
-        change, within = np.add if chosen else np.subtract, self._within[mates]
-        change(self._overall, overlap, self._overall)
-        change(within, overlap[mates], within)
-        self._per_class[self._labels.item(rule)] += 1 if chosen else -1
+        problem, sign = self._problem, 1 if chosen else -1
+        _shift_overlaps(self._overlaps, problem.engine.overlap, problem.classmates, rule, sign)
+        self._per_class[self._labels.item(rule)] += sign
         self._chosen[rule] = chosen
+
+
+@kernel
+def _shift_overlaps(
+    sums: Totals, overlap: Totals, classmates: NDArray[np.intp], rule: int, sign: int
+) -> None:
+    """Add a rule's overlaps to `sums`, or take them away. `sums` is as in `full_overlaps`."""
+    first, end = classmates[rule, 0], classmates[rule, 1]
+    for own, shared in ((sums[0][first:end], overlap[rule][first:end]), (sums[1], overlap[rule])):
+        for other in range(len(own)):
+            own[other] += shared[other] if sign > 0 else -shared[other]
