@@ -3,9 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from itertools import islice
 
+import numpy as np
+import pyarrow.compute as pc
+
 from rapidrules.rules.table import Column, Kind, Label
+from rapidrules.tables.buffers import from_strings, to_numpy
 from rapidrules.tables.messages import SHOWN, and_more, count, near_matches, shown, warn
 
 KIND_WORDS: dict[Kind | None, str] = {
@@ -17,6 +22,7 @@ KIND_WORDS: dict[Kind | None, str] = {
     "ordered": "one of its levels",
 }
 SEARCHED_CATEGORIES = 2000  # among more than this, looking for a misspelling takes too long
+FEW_CATEGORIES = 20  # comparing with this many takes no time
 MOST_VALUES = 10_000  # remembered for each column, so that a column of ids can't fill memory
 
 
@@ -91,11 +97,24 @@ def _unseen_words(column: Column, unseen: _Values) -> str:
     )
 
 
+def _contenders(value: str, known: list[str]) -> list[str]:
+    """All that could be the nearest to `value`: two texts match in at most the letters that they share."""
+    if len(known) <= FEW_CATEGORIES or not value:
+        return known
+    word, folded = value.casefold(), [other.casefold() for other in known]
+    texts = from_strings(folded)
+    shared = sum(np.minimum(to_numpy(pc.count_substring(texts, own)), n) for own, n in Counter(word).items())
+    bounds = 2.0 * shared / (to_numpy(pc.utf8_length(texts)) + len(word))
+    hopeful = np.argsort(bounds)[-FEW_CATEGORIES:]
+    reached = max(SequenceMatcher(None, folded[place], word).ratio() for place in hopeful)
+    return [known[place] for place in np.flatnonzero(bounds >= reached)]
+
+
 def _describe(value: Label, n_rows: int, column: Column) -> str:
     near = []
     if isinstance(value, str):
         known = [str(other) for other in column.known]
         if len(known) > SEARCHED_CATEGORIES:
             known = [other for other in known if other.casefold() == value.casefold()]
-        near = near_matches(value, known)
+        near = near_matches(value, _contenders(value, known))
     return f"{shown(value)} ({count(n_rows, 'row')}{f'; did you mean {shown(near[0])}?' if near else ''})"
