@@ -1,7 +1,12 @@
 """How kernels are compiled, and the processor instructions that Numba does not offer by itself."""
 
+import os
+import stat
+import tempfile
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -15,14 +20,42 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they need no reference counts, which cost more than a short kernel's work.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_CHOOSING_FOLDER = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk where that is allowed."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install nor the home folder is writable
-        return numba.njit(**_OPTIONS)(function)
+    cached = numba.njit(cache=True, **_OPTIONS)
+    with suppress(RuntimeError):  # neither the install nor the home folder is writable
+        return cached(function)
+    with suppress(RuntimeError, OSError), _caching_in(_private_folder()):
+        return cached(function)
+    return numba.njit(**_OPTIONS)(function)
+
+
+def _private_folder() -> Path:
+    """Under the temporary folder. What is cached gets run, so no other user may fill it or swap it."""
+    if not hasattr(os, "geteuid"):
+        raise PermissionError("owners cannot be checked here")
+    folder = Path(tempfile.gettempdir(), f"rapidrules-{os.geteuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    own, above = folder.lstat(), folder.parent.stat()
+    is_private = stat.S_ISDIR(own.st_mode) and own.st_uid == os.geteuid() and not own.st_mode & 0o077
+    stays_put = above.st_mode & stat.S_ISVTX or not above.st_mode & 0o022
+    if not (is_private and stays_put and above.st_uid in (0, os.geteuid())):
+        raise PermissionError(f"{folder} is open to other users")
+    return folder
+
+
+@contextmanager
+def _caching_in(folder: Path) -> Iterator[None]:
+    """Numba reads its setting as it wraps a function. The caller's own functions must not get ours."""
+    with _CHOOSING_FOLDER:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = usual
 
 
 def subkernel(function: Function) -> Function:
