@@ -103,8 +103,9 @@ class _Fit:
             return self.whole.estimated(finisher.finish(other)) if self.whole else finisher.finish(other)
 
         tried = [(model if other is None else tried_model(other), score) for other, score in draft.path]
-        by_size = {other.n_conditions: (other, score) for other, score in tried[::-1] if other is not model}
-        by_size |= {other.n_conditions: (other, score) for other, score in tried if other is model}
+        # Of two models of one size, the chosen one stays, or else the earlier.
+        ranked = [*tried[::-1], *(pair for pair in tried if pair[0] is model)]
+        by_size = {other.n_conditions: (other, score) for other, score in ranked}
         path = tuple(by_size[size] for size in sorted(by_size))
         return Fitted(model, draft.attributes, path, tuple(leak_warnings(model, self.rows)))
 

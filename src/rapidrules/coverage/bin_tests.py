@@ -71,6 +71,9 @@ def negate(test: BinTest, feature: Feature) -> BinTest:
 
 def merge_tests(tests: Iterable[BinTest]) -> Conjunction:
     """Join the tests on each feature into one, in the place of the first, where one can say the same."""
+    tests = tuple(tests)
+    if len({test.feature for test in tests}) == len(tests):
+        return tests
     merged: list[BinTest] = []
     for test in tests:
         for place, earlier in enumerate(merged):

@@ -108,9 +108,7 @@ def _bins_within(_: Any, bins: Any, word: Any, low: Any, high: Any) -> Any:
         block = builder.load(builder.gep(builder.bitcast(data, lanes.as_pointer()), [arguments[1]]), align=2)
 
         def spread(scalar: Any) -> Any:
-            narrow, zero = builder.trunc(scalar, ir.IntType(16)), ir.Constant(ir.IntType(32), 0)
-            first = builder.insert_element(ir.Constant(lanes, None), narrow, zero)
-            return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), 64), None))
+            return _spread(builder, builder.trunc(scalar, ir.IntType(16)), lanes)
 
         width = builder.sub(arguments[3], arguments[2])
         within = builder.icmp_unsigned("<=", builder.sub(block, spread(arguments[2])), spread(width))
@@ -119,6 +117,37 @@ def _bins_within(_: Any, bins: Any, word: Any, low: Any, high: Any) -> Any:
     return types.uint64(bins, types.int64, types.int64, types.int64), generate
 
 
+def _count_below(_: Any, cuts: Any, block: Any, value: Any) -> Any:
+    """How many of the eight float64 `cuts` from `8 * block` are below `value`, by one vector comparison."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(ir.DoubleType(), 8)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        eight = builder.load(builder.gep(builder.bitcast(data, lanes.as_pointer()), [arguments[1]]), align=8)
+        below = builder.fcmp_ordered("<", eight, _spread(builder, arguments[2], lanes))
+        return builder.ctpop(builder.zext(builder.bitcast(below, ir.IntType(8)), ir.IntType(64)))
+
+    return types.int64(cuts, types.int64, types.float64), generate
+
+
+def _spread(builder: Any, scalar: Any, lanes: Any) -> Any:
+    first = builder.insert_element(ir.Constant(lanes, None), scalar, ir.Constant(ir.IntType(32), 0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), lanes.count), None))
+
+
+count_below: Any = intrinsic(_count_below)
 popcount: Any = intrinsic(_popcount)
 lowest_bit: Any = intrinsic(_lowest_bit)
 bins_within: Any = intrinsic(_bins_within)
+
+
+class Direct:
+    """A kernel whose arguments always have the same types. Checking them takes longer than a short call."""
+
+    def __init__(self, function: Any) -> None:
+        self.checked = kernel(function)
+        self.call: Callable[..., Any] = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.call = self.checked.compile(tuple(map(numba.typeof, arguments)))
+        return self.call(*arguments)

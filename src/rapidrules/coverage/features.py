@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel, lowest_bit, read_only
+from rapidrules.coverage.compiled import count_below, kernel, read_only
 from rapidrules.coverage.cuts import MAX_CUTS, choose_cuts, sorted_sample
 from rapidrules.rules.table import RANGED, Categories, Cells, Column, Value
 
@@ -68,22 +68,27 @@ def bin_column(
 ) -> Feature:
     """Bin the rows `sources` of a column into `bins`."""
     if isinstance(cells, Categories):
-        return _bin_categories(column, cells.codes.take(sources), cells.values, copies, bins)
+        return _bin_categories(column, cells.codes, sources, cells.values, copies, bins)
     if column.kind in RANGED:
         return _bin_numbers(column, cells, sources, bins)
     values = cells.take(sources).astype(np.float64, copy=False)
     present = ~np.isnan(values)
-    codes = np.full(len(values), -1)
+    codes = np.full(len(values), -1, np.int32)
     found, codes[present] = np.unique(values[present] + 0.0, return_inverse=True)
     names = found.astype(bool) if column.kind == "boolean" else found
-    return _bin_categories(column, codes, tuple(names.tolist()), copies, bins)
+    return _bin_categories(column, codes, np.arange(len(codes)), tuple(names.tolist()), copies, bins)
 
 
 def _bin_categories(
-    column: Column, codes: NDArray[np.integer], names: tuple[Value, ...], copies: NDArray[np.intp], bins: Bins
+    column: Column,
+    codes: NDArray[np.int32],
+    sources: NDArray[np.intp],
+    names: tuple[Value, ...],
+    copies: NDArray[np.intp],
+    bins: Bins,
 ) -> CategoryFeature:
-    shifted = np.add(codes, 1, dtype=np.intp)
-    tally = np.bincount(shifted, copies, len(names) + 1).astype(np.int64)
+    shifted, tally = np.empty(len(sources), np.int32), np.zeros(len(names) + 1, np.int64)
+    _tally_codes(read_only(np.ascontiguousarray(codes)), sources, copies, shifted, tally)
     named = seen = sorted(np.flatnonzero(tally[1:]).tolist(), key=names.__getitem__)
     if len(seen) > MAX_CATEGORIES:
         commonest = np.argsort(-np.bincount(shifted)[1:][seen], kind="stable")[:MAX_CATEGORIES]
@@ -92,7 +97,7 @@ def _bin_categories(
     by_code = np.full(len(names) + 1, n_bins - 1, np.uint16)
     by_code[0] = n_bins
     by_code[1:][named] = np.arange(len(named))
-    by_code.take(shifted, out=bins, mode="clip")
+    _look_up(by_code, shifted, bins)
     return CategoryFeature(
         column,
         n_bins,
@@ -106,10 +111,11 @@ def _bin_numbers(column: Column, cells: NDArray[Any], sources: NDArray[np.intp],
     values = cells.take(sources).astype(np.float64, copy=False)
     ordered = sorted_sample(values)
     cuts = choose_cuts(ordered)
-    padded = np.full(1 << len(cuts).bit_length(), np.inf)
+    padded = np.full(MAX_CUTS + 1, np.inf)
     padded[: len(cuts)] = cuts
-    values = read_only(values)
-    n_missing = _assign_bins(values, padded, len(cuts) + 1, bins)
+    n_missing = _assign_bins(
+        values, np.concatenate([padded[63::64], padded[7::8], padded]), len(cuts) + 1, bins
+    )
     with np.errstate(over="ignore"):
         some = ordered[:: 1 + len(ordered) // MAX_CUTS] if len(cuts) > MAX_CUTS // 4 else cuts
         precision = np.float32 if (some.astype(np.float32) == some).all() else np.float64
@@ -117,23 +123,40 @@ def _bin_numbers(column: Column, cells: NDArray[Any], sources: NDArray[np.intp],
 
 
 @kernel
-def _assign_bins(values: NDArray[np.float64], cuts: NDArray[np.float64], missing_bin: int, bins: Bins) -> int:
-    """Count the cuts below each value. `cuts` is padded with infinity to a power of two."""
+def _assign_bins(values: NDArray[np.float64], tree: NDArray[np.float64], missing_bin: int, bins: Bins) -> int:
+    """Count the cuts below each value. `tree` has every 64th of 1,024 cuts, every 8th, and then them all."""
     n_missing = 0
-    # A block of binary searches takes each step together, which leaves no branch to mispredict.
-    for start in range(0, len(values), 512):
-        block, found = values[start : start + 512], bins[start : start + 512]
-        for row in range(len(block)):
-            found[row] = 0
-        for power in range(lowest_bit(np.uint64(len(cuts))) - 1, -1, -1):
-            probes = cuts[(1 << power) - 1 :]
-            for row in range(len(block)):
-                found[row] += np.int64(probes[found[row]] < block[row]) << power
-        for row in range(len(block)):
-            missing = block[row] != block[row]
-            found[row] += missing_bin * missing
-            n_missing += missing
+    for row in range(len(values)):
+        value = values[row]
+        place = 0
+        if missing_bin > 8:
+            if missing_bin > 64:
+                place = count_below(tree, 0, value) + count_below(tree, 1, value)
+            place = 8 * place + count_below(tree, 2 + place, value)
+        place = 8 * place + count_below(tree, 18 + place, value)
+        bins[row] = place if value == value else missing_bin
+        n_missing += value != value
     return n_missing
+
+
+@kernel
+def _tally_codes(
+    codes: NDArray[np.int32],
+    sources: NDArray[np.intp],
+    copies: NDArray[np.intp],
+    own: NDArray[np.int32],
+    tally: NDArray[np.int64],
+) -> None:
+    """Each source's code, moved up so that missing is 0, and the copies of each."""
+    for row in range(len(sources)):
+        own[row] = codes[np.uint64(sources[row])] + 1
+        tally[np.uint32(own[row])] += copies[row]
+
+
+@kernel
+def _look_up(by_code: Bins, codes: NDArray[np.int32], bins: Bins) -> None:
+    for row in range(len(codes)):
+        bins[row] = by_code[np.uint32(codes[row])]
 
 
 @kernel

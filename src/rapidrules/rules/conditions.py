@@ -44,7 +44,7 @@ class Range:
 
     @property
     def size(self) -> int:
-        return len(self.bounds)
+        return 4 - (self.above, self.at_most, self.at_least, self.below).count(None)
 
     @property
     def has_two_bounds_on_a_side(self) -> bool:

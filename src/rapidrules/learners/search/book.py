@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel, lowest_bit, subkernel
+from rapidrules.coverage.compiled import Direct, lowest_bit, subkernel
 from rapidrules.coverage.covers import Words
 from rapidrules.learners.search.grid import Sample
 from rapidrules.learners.search.losses import ERRORS, Loss, Vector, fit_prediction, least_loss
@@ -137,7 +137,7 @@ def _total(tally: Vector) -> float:
     return total
 
 
-@kernel
+@Direct
 def put_in(book: Book, labels: NDArray[np.int32], counts: Vector, page: int) -> None:
     """Give a judged rule its rank, and the rows of the rules below it."""
     own_rank = book.rules[page].rank
@@ -156,7 +156,7 @@ def put_in(book: Book, labels: NDArray[np.int32], counts: Vector, page: int) -> 
             bits &= bits - np.uint64(1)
 
 
-@kernel
+@Direct
 def take_out(book: Book, labels: NDArray[np.int32], counts: Vector, page: int) -> None:
     """Hand a rule's rows down to the next rules that cover them."""
     own_rank = book.rules[page].rank
@@ -186,7 +186,7 @@ def take_out(book: Book, labels: NDArray[np.int32], counts: Vector, page: int) -
         book.decided[page, label] = 0.0
 
 
-@kernel
+@Direct
 def refit_predictions(book: Book, loss: Loss) -> None:
     """Fit each rule of a list to the rows that it now decides."""
     for rank in range(book.rules[DEFAULT].rank + 1):

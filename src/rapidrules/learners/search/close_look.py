@@ -55,7 +55,7 @@ class CloseSearcher(Searcher):
         """Grow from each of the best first conditions, on different features, until a rule pays."""
         task, rank = self.task, self._ranks[page]
         taste = Taste(True, penalty, self._room(), 0, 0, 0.0, False, True)
-        moves.mark_stake(task.grid, self._book, self._desk, page)
+        moves.mark_stake.call(task.grid, self._book, self._desk, page)
         rows = (self._desk.bitsets[moves.GOOD] | self._desk.bitsets[moves.BAD]) & clear
         of_all = self._histogram(page, taste, rows)
         for _ in range(N_STARTS):

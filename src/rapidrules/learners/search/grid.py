@@ -17,6 +17,7 @@ SHARES = np.sort(np.concatenate([np.arange(1, N_QUANTILES) / N_QUANTILES, TAILS,
 # A squared error makes a near miss in a tail so costly that chance conditions would be added to mend it.
 FINE_TAILS = 0.5 ** np.arange(6, 10, 0.25)
 NUMBER_SHARES = np.unique(np.concatenate([SHARES, FINE_TAILS, 1 - FINE_TAILS]))
+LEFT_OUT_SHARE = 0.3  # leaving out a rarer slot saves less than rows of uneven length cost
 N_LEVELS = 24
 PRICE_PER_BIT = 0.05  # of a listed value, in conditions: among many values, some look good by chance
 
@@ -28,7 +29,7 @@ class Slots(NamedTuple):
     """Each feature's first slot, and then the end."""
     last_bins: NDArray[np.int64]
     commonest: NDArray[np.int64]
-    """Each feature's fullest slot. Rows leave it out, and a histogram gets it by subtraction."""
+    """Each feature's fullest slot, or -1. Rows leave it out, and a histogram gets it by subtraction."""
     n_named: NDArray[np.int64]
     """How many of a feature's slots a value set may list. 0 for a number."""
     value_prices: NDArray[np.float64]
@@ -74,7 +75,10 @@ class Layout:
             slots = edges.searchsorted(np.arange(len(tally)))
             last_bins.append(edges)
             slot_of_bin.append(firsts[-1] + slots)
-            commonest.append(firsts[-1] + np.bincount(slots, tally).argmax())
+            sizes = np.bincount(slots, tally)
+            commonest.append(
+                firsts[-1] + sizes.argmax() if sizes.max() > LEFT_OUT_SHARE * sizes.sum() else -1
+            )
             n_named.append(len(feature.categories) if isinstance(feature, CategoryFeature) else 0)
             firsts.append(firsts[-1] + len(edges))
         named = np.array(n_named, np.int64)

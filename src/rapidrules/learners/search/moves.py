@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import FEATURE, N_LISTED
-from rapidrules.coverage.compiled import kernel, subkernel
+from rapidrules.coverage.compiled import Direct, subkernel
 from rapidrules.coverage.covers import Words, keep_passing
 from rapidrules.learners.search.book import TRIAL, Book, judge, stake
 from rapidrules.learners.search.grid import Grid, Sample, Slots
@@ -39,7 +39,7 @@ def size_of(slots: Slots, test: NDArray[np.int32]) -> float:
     return 1 + slots.value_prices[test[FEATURE]] * max(test[N_LISTED] - 1, 0)
 
 
-@kernel
+@Direct
 def mark_stake(grid: Grid, book: Book, desk: Desk, page: int) -> None:
     """Find the rows that would gain, and those that would lose, by the prediction and rank on `page`."""
     for word in range(desk.bitsets.shape[1]):
@@ -51,7 +51,7 @@ def mark_stake(grid: Grid, book: Book, desk: Desk, page: int) -> None:
         desk.bitsets[GOOD, word], desk.bitsets[BAD, word] = good, bad
 
 
-@kernel
+@Direct
 def grow(slots: Slots, grid: Grid, sample: Sample, book: Book, desk: Desk, page: int, taste: Taste) -> float:
     """Add the conditions of most merit on the marked stake, and keep the prefix that is worth most.
 
@@ -137,7 +137,7 @@ def _propose(
         desk.estimates[place] = max(dropped, replaced) + saved - (of_cover[-2] - of_cover[-1])
 
 
-@kernel
+@Direct
 def improve(
     slots: Slots,
     grid: Grid,

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from rapidrules.coverage.rows import Rows
-from rapidrules.learners.search.efforts import Effort
+from rapidrules.learners.search.efforts import BRISK, CAREFUL, MANY_ROWS, STEADY, Effort, Pace
 from rapidrules.learners.search.goals import Goal
 from rapidrules.learners.search.grid import Grid, Layout, draw_sample
 from rapidrules.learners.search.limits import Limits, Reach
@@ -22,6 +22,7 @@ from rapidrules.learners.search.validation import Point, Validator, choose, is_p
 from rapidrules.run import Run
 
 N_FOLDS = 4
+FIRST_PENALTY = 0.8  # of the root of the count
 SAMPLED_PRICE = 0.5  # a sample shows less of what more rules would gain, so size costs less there
 MIN_PENALTY = 0.2  # below this, one row would pay for a whole rule
 MIN_SQUARED_PENALTY = 0.005  # in variances of the target, of which little may be left to explain
@@ -61,14 +62,17 @@ class Plan:
         """The points, and the one to fit to all rows."""
         if not self.held:
             return [], None
-        rows, paths = self.rows, [self._path(self.task(loss, self.counts - held), goal) for held in self.held]
+        rows, pace = self.rows, self._pace(loss)
+        paths = [
+            self._path(replace(self.task(loss, self.counts - held), pace=pace), goal) for held in self.held
+        ]
         validator, points = Validator(rows, self.held, goal, paths[0].best), list[Point]()
-        for penalty in self._penalties(MIN_SQUARED_PENALTY if loss.kind == SQUARED else MIN_PENALTY):
+        for penalty in self._penalties(MIN_SQUARED_PENALTY if loss.kind == SQUARED else MIN_PENALTY, pace):
             self.run.progress(f"Searching, now at {paths[0].best.size:,} conditions", 0, 0)
             point = validator.measure(penalty, [path.advance(penalty) for path in paths])
             points.append(replace(point, settled=all(path.settled for path in paths)))
             if (
-                is_past_its_best(points, self.effort.price, len(rows))
+                is_past_its_best(points, self.effort.price, pace)
                 or validator.is_complete(points)
                 or all(path.exhausted for path in paths)
             ):
@@ -100,11 +104,21 @@ class Plan:
             return TallPath(task, default, others)
         return Path(task, default, others * (len(others) == 1 and len(rows) <= EITHER_DEFAULT_ROWS))
 
-    def _penalties(self, lowest: float) -> Iterator[float]:
-        penalty = 0.8 * math.sqrt(self.counts.sum())
+    def _pace(self, loss: Loss) -> Pace:
+        if len(self.rows) < MANY_ROWS:
+            return CAREFUL
+        is_capped = self.limits.fill(1, 1) > 0
+        return (
+            BRISK
+            if loss.kind == ERRORS and self.is_plain(loss) and self.effort.may_hurry and not is_capped
+            else STEADY
+        )
+
+    def _penalties(self, lowest: float, pace: Pace) -> Iterator[float]:
+        penalty, stride = FIRST_PENALTY * math.sqrt(self.counts.sum()), pace.first_stride
         while penalty >= lowest and not self.run.should_stop():
             yield penalty
-            penalty /= 2
+            penalty, stride = penalty / stride, 2
 
     def fit_all_rows(self, loss: Loss, point: Point) -> Snapshot:
         rows, effort = self.rows, self.effort

@@ -101,11 +101,12 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
     best, best_kept, listed = -np.inf, (0.0, 0.0), test[LISTED + MAX_SET_VALUES :]
     for feature in range(len(slots.commonest)):
         first, missing = slots.firsts[feature], slots.firsts[feature + 1] - 1
-        good, bad = all_good, all_bad
-        for slot in range(np.uint64(2 * first), np.uint64(2 * missing + 2), np.uint64(2)):
-            good, bad = good - histogram[slot], bad - histogram[slot + np.uint64(1)]
-        histogram[2 * slots.commonest[feature]] = good * (good > 1e-9)
-        histogram[2 * slots.commonest[feature] + 1] = bad * (bad > 1e-9)
+        if slots.commonest[feature] >= 0:
+            good, bad = all_good, all_bad
+            for slot in range(np.uint64(2 * first), np.uint64(2 * missing + 2), np.uint64(2)):
+                good, bad = good - histogram[slot], bad - histogram[slot + np.uint64(1)]
+            histogram[2 * slots.commonest[feature]] = good * (good > 1e-9)
+            histogram[2 * slots.commonest[feature] + 1] = bad * (bad > 1e-9)
 
         null_good, null_bad = histogram[2 * missing], histogram[2 * missing + 1]
         or_null = _merit(null_good, null_bad, scale) > 0

@@ -20,7 +20,7 @@ from rapidrules.learners.search.book import (
     take_out,
 )
 from rapidrules.learners.search.grid import N_LEVELS
-from rapidrules.learners.search.losses import ERRORS, Vector, aims, class_losses
+from rapidrules.learners.search.losses import ERRORS, NO_OUTCOME, Vector, aims, class_losses
 from rapidrules.learners.search.scan import Taste
 from rapidrules.learners.search.sliding import can_slide, slide
 from rapidrules.learners.search.task import Snapshot, Task
@@ -30,8 +30,6 @@ MAX_RULES = 3000
 MAX_COVER_BYTES = 128 << 20  # on tall tables the rules' bitsets lower that number
 MAX_MOVES = 10
 GROWING_ROWS = 512  # of each side: a growing rule only has to get near, and refining does the rest
-REFINING_ROWS = 1024
-PATIENCE = 3  # rules that fail in a row before a class is left alone
 BREADTH = 0.002  # only breaks ties, which abound among small rules: the broader one holds up better
 
 
@@ -114,7 +112,9 @@ class Searcher:
         old = set(self._book.order[: self.n_rules].tolist())
         self._extend(penalty)
         for page in self._take_each_out():
-            self._settle(page, self._improve(page, penalty, MAX_MOVES if page in old else 0) > 0)
+            self._settle(
+                page, self._improve(page, penalty, self.task.pace.old_moves if page in old else 0) > 0
+            )
 
     def _extend(self, penalty: float) -> None:
         """Grow new rules while they pay: exceptions above the rules so far, and more rules below them."""
@@ -141,7 +141,7 @@ class Searcher:
         before, worth = tests.copy(), self._improve(page, penalty, 0)
         places = np.flatnonzero(can_slide(tests)).tolist()
         for place in places:
-            slide(self.task.grid, self.task.sample, self._book, self._desk, page, place)
+            slide.call(self.task.grid, self.task.sample, self._book, self._desk, page, place)
         if places and self._improve(page, penalty, 0) < worth - 1:  # it lost its rank
             tests[:] = before
             self._improve(page, penalty, 0)
@@ -163,19 +163,25 @@ class Searcher:
     def _cover(self, outcome: int, losses: Vector, on_top: bool, penalty: float) -> None:
         """Grow rules for one prediction, each on the good rows that those before it left."""
         task, book, failures, marked = self.task, self._book, 0, False
-        while failures < PATIENCE and self._free and self._has_room() and not task.run.should_stop():
+        if outcome != NO_OUTCOME:
+            pages = book.order[: self.n_rules + 1] if on_top else book.order[self.n_rules : self.n_rules + 1]
+            if book.decided[pages, outcome] @ book.losses[pages, outcome] <= penalty:
+                return  # too few of the class are wrong to pay for a condition
+        while (
+            failures < task.pace.patience and self._free and self._has_room() and not task.run.should_stop()
+        ):
             page = self._open(outcome, losses, self._n_kept if on_top else self.n_rules)
             if not marked:
-                moves.mark_stake(task.grid, book, self._desk, page)
+                moves.mark_stake.call(task.grid, book, self._desk, page)
                 marked = True
             taste = Taste(
                 True, penalty, self._room(), GROWING_ROWS, N_LEVELS - 1, 0.0, task.limits.bind_each_rule
             )
-            worth = moves.grow(task.slots, task.grid, task.sample, book, self._desk, page, taste)
+            worth = moves.grow.call(task.slots, task.grid, task.sample, book, self._desk, page, taste)
             if task.limits.bind_each_rule and self._lengths[page]:
                 worth = self._best_allowed_prefix(page, penalty)
             if self._lengths[page] and worth > -penalty * self._lengths[page]:
-                worth = self._improve(page, penalty, MAX_MOVES)
+                worth = self._improve(page, penalty, task.pace.new_moves)
                 self._note_reach(page)
             self._settle(page, worth > 0)
             if not self._lengths[page]:
@@ -201,11 +207,11 @@ class Searcher:
         self.task.reach.note(support / self._total, precision, self.task.limits)
 
     def _improve(self, page: int, penalty: float, n_moves: int) -> float:
-        # A move must gain about the penalty, so a sample that keeps one row of that many can still see it.
-        task, level = self.task, int(math.log2(max(penalty, 1)))
+        task = self.task
+        level = min(int(math.log2(max(penalty * task.pace.thinning, 1))), N_LEVELS - 1)
         breadth = BREADTH if task.loss.kind == ERRORS else 0.0
-        taste = Taste(False, penalty, self._room(), REFINING_ROWS, min(level, N_LEVELS - 1), breadth, False)
-        return moves.improve(
+        taste = Taste(False, penalty, self._room(), task.pace.refining_rows, level, breadth, False)
+        return moves.improve.call(
             task.slots, task.grid, task.sample, self._book, self._desk, task.loss, page, taste, n_moves
         )
 
@@ -230,11 +236,11 @@ class Searcher:
             yield page
 
     def _take_out(self, page: int) -> None:
-        take_out(self._book, self.task.grid.labels, self.task.sample.counts, page)
+        take_out.call(self._book, self.task.grid.labels, self.task.sample.counts, page)
         self.n_rules, self.size = self.n_rules - 1, self.size - self._lengths.item(page)
 
     def _put_in(self, page: int) -> None:
-        put_in(self._book, self.task.grid.labels, self.task.sample.counts, page)
+        put_in.call(self._book, self.task.grid.labels, self.task.sample.counts, page)
         self.n_rules, self.size = self.n_rules + 1, self.size + self._lengths.item(page)
 
     def _settle(self, page: int, keep: bool) -> None:
@@ -246,4 +252,4 @@ class Searcher:
 
     def _refit(self) -> None:
         if self.task.loss.kind != ERRORS:
-            refit_predictions(self._book, self.task.loss)
+            refit_predictions.call(self._book, self.task.loss)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import FEATURE, HIGH, LOW, MISSING_BIN, N_LISTED
-from rapidrules.coverage.compiled import kernel, lowest_bit
+from rapidrules.coverage.compiled import Direct, lowest_bit
 from rapidrules.coverage.covers import keep_passing
 from rapidrules.learners.search.book import Book, stake
 from rapidrules.learners.search.grid import SHARES, Grid, Sample
@@ -24,7 +24,7 @@ def can_slide(tests: NDArray[np.int32]) -> NDArray[np.bool_]:
     )
 
 
-@kernel
+@Direct
 def slide(grid: Grid, sample: Sample, book: Book, desk: Desk, page: int, place: int) -> None:
     """Move a threshold to the mean of the places near it, weighted by how much they gain.
 

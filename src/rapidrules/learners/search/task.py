@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import Conjunction, merge_tests, unpack
+from rapidrules.learners.search.efforts import CAREFUL, Pace
 from rapidrules.learners.search.goals import Alerts
 from rapidrules.learners.search.grid import Grid, Sample, Slots
 from rapidrules.learners.search.limits import Limits, Reach
@@ -26,6 +27,7 @@ class Task:
     kept: tuple[int, ...] = ()
     """The outcomes of the user's rules, which stay on top. Their features follow those of `slots`."""
     reach: Reach = field(default_factory=Reach)
+    pace: Pace = CAREFUL
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, to_words
 from rapidrules.coverage.rows import Rows
+from rapidrules.learners.search.efforts import Pace
 from rapidrules.learners.search.goals import Alerts, Goal
 from rapidrules.learners.search.losses import Vector
 from rapidrules.learners.search.task import Snapshot
@@ -16,10 +17,8 @@ from rapidrules.learners.search.task import Snapshot
 CHANCE_DEVIATIONS = 3.3  # high, since the folds learn from each other's rows and the best point is picked
 GAIN_DEVIATIONS = 1.0
 TIE = 0.3  # of the price of a doubling
+SIZE_OFFSET = 0  # two conditions are hardly harder to read than one
 LOSS_OFFSET = 0.15  # of the loss with no rules; it keeps the last few errors from being worth any size
-OVERGROWTH = 3  # rules this many times the best size, and no better, are learning noise...
-FEW_CONDITIONS = 10  # ...unless they are still so few that the way up may lie ahead
-SURE_ROWS, SURE_OVERGROWTH = 10_000, 1.5  # with more rows, validation shows it sooner
 PLATEAU_STEPS = 2  # halvings of the penalty that must bring nothing, before a path is known to be complete
 
 
@@ -53,7 +52,9 @@ class Point:
 
     def score(self, price: float) -> float:
         """Lower is better. Under the root, a point of accuracy is worth more size the rarer errors are."""
-        return math.sqrt(self.loss + LOSS_OFFSET * self.bare_loss) + price * math.log2(max(self.size, 1))
+        return math.sqrt(self.loss + LOSS_OFFSET * self.bare_loss) + price * math.log2(
+            max(self.size, 1) + SIZE_OFFSET
+        )
 
 
 @dataclass(frozen=True)
@@ -138,10 +139,9 @@ def choose(points: Sequence[Point], price: float) -> Point | None:
     return next((point for point in points if point.size and point.score(price) <= best + TIE * price), None)
 
 
-def is_past_its_best(points: Sequence[Point], price: float, n_rows: int) -> bool:
+def is_past_its_best(points: Sequence[Point], price: float, pace: Pace) -> bool:
     best = choose(points, price)
-    overgrowth = SURE_OVERGROWTH if n_rows >= SURE_ROWS else OVERGROWTH
-    if best is None or points[-1].size <= overgrowth * best.size + FEW_CONDITIONS:
+    if best is None or points[-1].size <= pace.overgrowth * best.size + pace.few_conditions:
         return False
     return points[-1].score(price) >= points[-2].score(price)
 
