@@ -88,6 +88,10 @@ def matches(text: Arrow, pattern: str) -> NDArray[np.bool_]:
     return to_numpy(pc.match_substring_regex(text, pattern), False)
 
 
+def is_ascii(text: Arrow) -> bool:
+    return bool(to_numpy(pc.string_is_ascii(text), True).all())
+
+
 def select(array: Arrow, keep: NDArray[np.bool_]) -> Arrow:
     return array.filter(from_numpy(keep))
 

@@ -14,6 +14,7 @@ from rapidrules.rules.table import Categories
 from rapidrules.tables.buffers import Arrow, chunks, from_numpy, is_text, select, text_buffers, to_numpy
 
 HEAD_ROWS = 4096  # enough to meet most values, and too few to cost anything
+BLOCK_ROWS = 1 << 14  # `take` first widens its indices, which for this many stay in the cache
 KERNEL_ROWS = 2000  # in a shorter chunk, the kernel saves less than calling it costs
 FEW_VALUES = 16  # up to here, a scan for each value is quicker than one tally of them all
 
@@ -33,7 +34,12 @@ class Distinct:
 
     def spread(self, by_value: NDArray[Any], missing: float = np.nan) -> NDArray[Any]:
         """One entry for each row, from one for each value."""
-        return np.append(by_value, np.array(missing, by_value.dtype)).take(self.codes)  # -1 takes the last
+        choices = np.append(by_value, np.array(missing, by_value.dtype))
+        by_row = np.empty(len(self.codes), choices.dtype)
+        for start in range(0, len(by_row), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            choices.take(self.codes[rows], out=by_row[rows], mode="wrap")  # -1 takes the last
+        return by_row
 
     def without(self, unwanted: NDArray[np.bool_]) -> "Distinct":
         """Rows with the `unwanted` values become missing."""

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.rules.table import Convention
-from rapidrules.tables.buffers import Arrow, count_byte, from_numpy, matches, select, to_numpy
+from rapidrules.tables.buffers import Arrow, count_byte, from_numpy, is_ascii, matches, select, to_numpy
 
 SAMPLE_ROWS = 200  # Arrow's cast is slow to fail, so it is tried on this many cells first
 
@@ -82,6 +82,8 @@ def parse_numerals(values: pa.Array, trained: Convention | None = None) -> Numer
 
     bare = _without_signs(values)
     by_point, by_comma = matches(bare, _numeral(r"\.", ",")), matches(bare, _numeral(",", r"\."))
+    if not (by_point | by_comma).any():
+        return Numerals(numbers)
     only_point, only_comma = by_point & ~by_comma, by_comma & ~by_point
     convention: Convention | None = None
     doubt = None
@@ -100,13 +102,14 @@ def parse_numerals(values: pa.Array, trained: Convention | None = None) -> Numer
             f"{_first(values, only_point)!r} and {_first(values, only_comma)!r} use different decimal marks; "
             "write them all one way"
         )
-    doubt = doubt or _doubt_about_units(select(values, parsed & (numbers != 0)))
+    if bare is not values:
+        doubt = doubt or _doubt_about_units(select(values, parsed & (numbers != 0)))
     return Numerals(numbers, doubt, None if doubt else convention)
 
 
 def _narrowed(values: pa.Array) -> pa.Array:
     """Full-width digits as plain ones, unless leading zeros show them to be codes."""
-    if to_numpy(pc.string_is_ascii(values), True).all():
+    if is_ascii(values):
         return values
     wide = matches(values, _FULL_WIDTH)
     if not wide.any() or matches(values, rf"^\x{{ff10}}{_FULL_WIDTH}+$").any():

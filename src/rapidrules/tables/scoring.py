@@ -5,21 +5,20 @@ from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Cells, Column, Label, Table
 from rapidrules.run import map_in_threads
-from rapidrules.tables.buffers import from_strings, is_text, to_numpy
+from rapidrules.tables.buffers import from_strings, is_ascii, is_text
 from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Frame, Raw, as_frame, positional_names, rows_of
 from rapidrules.tables.kinds import as_booleans, as_dates, as_numbers, as_ranks, as_text, date_order, unusable
 from rapidrules.tables.messages import count, some, warn
 from rapidrules.tables.oddities import KIND_WORDS, Findings, Oddities
-from rapidrules.tables.spellings import by_spelling, spelling
+from rapidrules.tables.spellings import by_spelling, spelling, with_answers
 from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
@@ -164,14 +163,15 @@ def _as_categories(raw: Raw, column: Column) -> Distinct:
     if is_text(found.values):
         return _with_known_accents(clean(found), column)
     # Another reader may have turned the code 007 into the number 7.
-    known = by_spelling({*column.known, *(column.rare or ())})
-    names = [known.get(value, str(_whole(value))) for value in found.values.to_pylist()]
+    values = found.values.to_pylist()
+    known = with_answers(by_spelling({*column.known, *(column.rare or ())}), values)
+    names = [known.get(value, str(_whole(value))) for value in values]
     return found.renamed(from_strings(names))
 
 
 def _with_known_accents(found: Distinct, column: Column) -> Distinct:
     """macOS may write an accent as a character of its own."""
-    if to_numpy(pc.string_is_ascii(found.values)).all():
+    if is_ascii(found.values):
         return found
     seen = {str(value) for value in (*column.known, *(column.rare or ()))}
     known = {normalize("NFC", value): value for value in sorted(seen)}
@@ -200,8 +200,8 @@ def read_labels(
         found = clean(found) if in_table else found
         if not isinstance(classes[0], str):
             found = found.without(placeholders(found))
-    respelled = by_spelling(classes)
     values = found.values.to_pylist()
+    respelled = with_answers(by_spelling(classes), values)
     labels = [value if value in exact else respelled.get(spelling(value)) for value in values]
     indices = np.array([len(classes) if label is None else exact[label] for label in labels], dtype=np.int32)
     by_row = found.spread(indices, -1)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.rules.table import Cells, Convention, Kind
-from rapidrules.tables.buffers import Arrow, from_strings, matches, select, to_numpy
+from rapidrules.tables.buffers import Arrow, from_strings, is_ascii, matches, select, to_numpy
 from rapidrules.tables.dates import (
     FIRST_SHORT_YEAR,
     DateOrder,
@@ -152,8 +152,11 @@ def _what_was_cleaned(values: Arrow, kind: Kind) -> tuple[str, ...]:
         cleaned.append("dates written as text")
     if kind == "number":
         written = select(stripped, ~missing & ~matches(stripped, PLAIN))
+        letter = "[A-Za-z]" if is_ascii(written) else r"\pL"  # which is slow to compile
         cleaned += [
-            words for pattern, words in _DRESSINGS if len(written) and matches(written, pattern).any()
+            words
+            for pattern, words in _DRESSINGS
+            if len(written) and matches(written, pattern.replace(r"\pL", letter)).any()
         ]
     return tuple(cleaned)
 
@@ -190,11 +193,11 @@ def _as_dates(found: Distinct, name: str, order: DateOrder, copies: Copies) -> R
     if not may_be_dates(found.values):
         return None
     # Whether they are dates at all comes first, so that codes such as 1-2-34 never ask for an order.
-    counts, unread = found.counts(copies), ~is_written_as_date(found.values)
-    if (
-        counts[unread & ~placeholders(found)].sum() > max(1, STRAY_SHARE * counts[~unread].sum())
-        or unread.all()
-    ):
+    unread = ~is_written_as_date(found.values)
+    if unread.all():
+        return None
+    counts = found.counts(copies)
+    if counts[unread & ~placeholders(found)].sum() > max(1, STRAY_SHARE * counts[~unread].sum()):
         return None
     dates = parse_dates(found.values, name, order)
     stray = np.isnan(dates.instants) & ~placeholders(found)
