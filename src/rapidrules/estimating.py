@@ -44,6 +44,7 @@ def estimate(
     draft: Draft, training: Rows, held: Rows, classes: tuple[Label, ...]
 ) -> Estimate | NumberEstimate:
     settled, covers = draft.settle(training)
+    n_rows = float(len(held) if held.sampled else held.weights.sum())
     if held.amounts is not None:
         held_covers = held.covers([draft.conjunctions[rule] for rule in settled.kept])
         predicted = np.empty(len(held))
@@ -52,12 +53,12 @@ def estimate(
         ):
             predicted[members(own)] = segment.outcome
         rmse, _, baseline = errors_of(predicted, held.amounts.exact, held.weights)
-        return NumberEstimate(float(held.weights.sum()), r2_of(rmse, baseline), rmse, baseline)
+        return NumberEstimate(n_rows, r2_of(rmse, baseline), rmse, baseline)
     tally = draft.tally_new_rows(settled, held)
     right = np.bincount(settled.outcomes, tally[np.arange(len(tally)), settled.outcomes], len(classes))
     totals = held.class_counts
     return Estimate(
-        n_rows=float(held.weights.sum()),
+        n_rows=n_rows,
         accuracy=float(right.sum() / totals.sum()),
         baseline=float(totals[training.class_counts.argmax()] / totals.sum()),
         recall={label: float(right[c] / totals[c]) for c, label in enumerate(classes) if totals[c]},

@@ -11,6 +11,7 @@ TAIL_SHARE = 1 / 32  # rare events live in this much of each end, so an eighth o
 ROUNDER = np.arange(4)[
     ::-1, None
 ]  # powers of ten above a gap's width that are tried for a round number in it
+_POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
 
 Floats = NDArray[np.float64]
 
@@ -46,7 +47,7 @@ def _roundest(lows: Floats, highs: Floats) -> Floats:
     """For each pair, a number with few digits from `low` up to but not `high`."""
     with np.errstate(all="ignore"):
         exponents = np.floor(np.log10(highs - lows)) + ROUNDER
-        scales = 10.0 ** np.abs(exponents)
+        scales = _POWERS.take(np.abs(exponents).astype(np.intp), mode="clip")
         # Dividing a whole number by an exact power of ten gives the float that the decimal reads as.
         numbers = np.where(exponents < 0, np.ceil(lows * scales) / scales, np.ceil(lows / scales) * scales)
     fits = (lows <= numbers) & (numbers < highs)

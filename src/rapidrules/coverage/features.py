@@ -126,16 +126,20 @@ def _bin_numbers(column: Column, cells: NDArray[Any], sources: NDArray[np.intp],
 def _assign_bins(values: NDArray[np.float64], tree: NDArray[np.float64], missing_bin: int, bins: Bins) -> int:
     """Count the cuts below each value. `tree` has every 64th of 1,024 cuts, every 8th, and then them all."""
     n_missing = 0
-    for row in range(len(values)):
-        value = values[row]
-        place = 0
-        if missing_bin > 8:
-            if missing_bin > 64:
-                place = count_below(tree, 0, value) + count_below(tree, 1, value)
-            place = 8 * place + count_below(tree, 2 + place, value)
-        place = 8 * place + count_below(tree, 18 + place, value)
-        bins[row] = place if value == value else missing_bin
-        n_missing += value != value
+    # A block takes each step together, so that no row waits for its own last step.
+    for start in range(0, len(values), 512):
+        block, found = values[start : start + 512], bins[start : start + 512]
+        for row in range(len(block)):
+            found[row] = (
+                count_below(tree, 0, block[row]) + count_below(tree, 1, block[row]) if missing_bin > 64 else 0
+            )
+        for level in range(int(missing_bin <= 8), 2):
+            for row in range(len(block)):
+                found[row] = 8 * found[row] + count_below(tree, 2 + 16 * level + found[row], block[row])
+        for row in range(len(block)):
+            missing = block[row] != block[row]
+            found[row] += missing_bin * missing
+            n_missing += missing
     return n_missing
 
 

@@ -36,7 +36,8 @@ class Policy:
     def likeliest(self, shares: NDArray[np.float64]) -> NDArray[np.intp]:
         if self.alerting is not None:
             return np.full(len(shares), self.alerting)
-        return (shares if self.costs is None else shares * self.costs).argmax(axis=1)
+        # Where costs make classes tie, as balanced ones do with no rules, the commoner wins.
+        return (shares if self.costs is None else shares * self.costs * (1 + 1e-9 * shares)).argmax(axis=1)
 
     def form(self, outcomes: NDArray[np.intp]) -> Form:
         """`outcomes` are the settled rules', and then the default's."""

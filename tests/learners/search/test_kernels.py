@@ -6,7 +6,10 @@ import numba
 import numpy as np
 import pytest
 
+from rapidrules import DecisionSetClassifier, DecisionSetRegressor
 from rapidrules.coverage.bin_tests import PACKED_WIDTH, BinTest, unpack
+from rapidrules.coverage.compiled import Direct
+from rapidrules.learners.search import book, moves, sliding
 from rapidrules.learners.search.book import DEFAULT
 from rapidrules.learners.search.grid import Layout, draw_sample
 from rapidrules.learners.search.limits import Limits
@@ -16,7 +19,7 @@ from rapidrules.learners.search.searcher import Searcher
 from rapidrules.learners.search.task import Task
 from rapidrules.run import Run
 from rapidrules.settings import SearchSettings
-from tests.made_up import passes, random_rows
+from tests.made_up import passes, random_columns, random_labels, random_rows
 
 
 def searcher_on(rows, loss):
@@ -111,3 +114,22 @@ def test_each_level_of_a_sample_estimates_the_total():
         kept = np.unpackbits(words.view(np.uint8), bitorder="little")[: len(counts)].astype(bool)
         assert kept[7]
         assert np.maximum(counts[kept], 2**level).sum() == pytest.approx(counts.sum(), rel=0.03)
+
+
+def test_kernels_that_skip_the_check_of_types_always_get_the_same_ones(monkeypatch):
+    direct = [
+        own for module in (book, moves, sliding) for own in vars(module).values() if isinstance(own, Direct)
+    ]
+    for own in direct:
+        monkeypatch.setattr(own, "call", own.checked)
+    rng = np.random.default_rng(0)
+    columns = random_columns(rng, 500) | {"fine": rng.normal(size=500)}
+    y, weights = random_labels(rng, columns), rng.integers(1, 4, 500)
+    for settings in (
+        {"max_conditions": 3, "min_support": 0.1, "class_weight": {1: 3}, "special": [0]},
+        {"objective": "auc", "keep": "if level > 2 then 1", "monotone": {"amount": 1}},
+        {"objective": "recall", "at_precision": 0.6, "min_precision": 0, "max_length": np.int8(2)},
+    ):
+        DecisionSetClassifier(**settings).fit(columns, y, weights)
+    DecisionSetRegressor().fit(columns, y + columns["fine"])
+    assert [len(own.checked.signatures) for own in direct] == [1] * 7

@@ -56,7 +56,12 @@ class Plan:
     def is_plain(self, loss: Loss) -> bool:
         """Whether only the loss counts. The teacher's rows know nothing of costs, limits or kept rules."""
         costed = loss.kind == ERRORS and np.ptp(loss.by_label) > 0
-        return not (costed or self.only is not None or self.limits.bind_each_rule or self.rows.kept)
+        return not costed and self._is_free
+
+    @property
+    def _is_free(self) -> bool:
+        """Whether a rule may name any class, and cover any rows."""
+        return not (self.only is not None or self.limits.bind_each_rule or self.rows.kept)
 
     def follow_path(self, loss: Loss, goal: Goal | None) -> tuple[list[Point], Point | None]:
         """The points, and the one to fit to all rows."""
@@ -99,7 +104,7 @@ class Plan:
         ).tolist()
         if self.only is not None:
             default = 1 - self.only
-        others *= is_set and self.is_plain(task.loss)
+        others *= is_set and self._is_free
         if is_set and len(rows) >= TALL_ROWS:
             return TallPath(task, default, others)
         return Path(task, default, others * (len(others) == 1 and len(rows) <= EITHER_DEFAULT_ROWS))

@@ -17,7 +17,7 @@ from rapidrules.learners.search.task import Snapshot
 CHANCE_DEVIATIONS = 3.3  # high, since the folds learn from each other's rows and the best point is picked
 GAIN_DEVIATIONS = 1.0
 TIE = 0.3  # of the price of a doubling
-SIZE_OFFSET = 0  # two conditions are hardly harder to read than one
+SIZE_OFFSET, SURE_ROWS = 2, 20_000  # a first few conditions cost less, as far as validation is sure of them
 LOSS_OFFSET = 0.15  # of the loss with no rules; it keeps the last few errors from being worth any size
 PLATEAU_STEPS = 2  # halvings of the penalty that must bring nothing, before a path is known to be complete
 
@@ -31,6 +31,7 @@ class Point:
     loss: float
     bare_loss: float
     """With no rules. Both are for each observation."""
+    n_held: float
     improves: bool
     """Whether `loss` is below `bare_loss` by more than the luck of a few rows."""
     beats_chance: bool
@@ -52,9 +53,8 @@ class Point:
 
     def score(self, price: float) -> float:
         """Lower is better. Under the root, a point of accuracy is worth more size the rarer errors are."""
-        return math.sqrt(self.loss + LOSS_OFFSET * self.bare_loss) + price * math.log2(
-            max(self.size, 1) + SIZE_OFFSET
-        )
+        size = max(self.size, 1) + SIZE_OFFSET * min(self.n_held / SURE_ROWS, 1)
+        return math.sqrt(self.loss + LOSS_OFFSET * self.bare_loss) + price * math.log2(size)
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ class Validator:
             snapshots,
             loss / count,
             (loss + gain) / count,
+            count,
             improves=gain > GAIN_DEVIATIONS * math.sqrt(gain_variance) + 1e-9,
             beats_chance=lead > needed * math.sqrt(lead_variance) + 1e-9,
         )
