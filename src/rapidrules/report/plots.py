@@ -1,5 +1,6 @@
 """Pictures of a model. They use no pyplot, so they change neither its state nor its back end."""
 
+import logging
 import os
 import textwrap
 from collections.abc import Sequence
@@ -35,6 +36,9 @@ GREY, BLUE, ORANGE = "#6b7280", "#0072b2", "#d55e00"  # told apart with any colo
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 Destination = str | os.PathLike[str] | None
+
+# With a read-only home folder matplotlib turns to a temporary one, which works, and says so at length.
+logging.getLogger("matplotlib").addFilter(lambda record: record.funcName != "_get_config_or_cache_dir")
 
 
 def plot_rules(model: Model, path: Destination = None, *, ax: "Axes | None" = None) -> "Figure":
