@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from rapidrules.engines.adapters import is_lazy
+from rapidrules.engines.adapters import stays_lazy
 from rapidrules.rules.recounting import Whole
 from rapidrules.rules.table import Task, TrainingTable
 from rapidrules.run import Run
@@ -32,17 +32,14 @@ def prepare(
 ) -> Prepared:
     """A lazy table stays in its engine if `y`, `sample_weight` and `groups` name its columns."""
     seed = secrets.randbits(32) if settings.random_state is None else int(settings.random_state)
-    if (
-        is_lazy(X)
-        and isinstance(y, str)
-        and all(isinstance(own, str | None) for own in (sample_weight, groups))
-    ):
-        from rapidrules.engines.reducing import Reducer
+    if stays_lazy(X, y, sample_weight, groups):
+        from rapidrules.engines.reducing import reduce_table
+        from rapidrules.engines.roles import Roles
         from rapidrules.engines.source import Source
 
-        table, whole = Reducer(
-            Source(X), y, sample_weight, groups, task, settings, seed, run.threads
-        ).reduce()
+        source = Source(X)
+        roles = Roles.of(source.header, y, sample_weight, groups, task, settings)
+        table, whole = reduce_table(source, roles, settings, seed, run.threads)
         return Prepared(table, seed, whole)
     table = training_table(
         X,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rapidrules.engines.adapters import is_lazy
+from rapidrules.engines.adapters import stays_lazy
 from rapidrules.report.breakdown import read_breakdown
 from rapidrules.rules.model import Model
 from rapidrules.rules.tally import Tally, tally_rows
@@ -15,7 +15,7 @@ from rapidrules.tables.targets import target_name
 def tally_of(model: Model, X: Any, y: Any = None, sample_weight: Any = None, by: Any = None) -> Tally:
     """A lazy table stays in its engine if `y`, `sample_weight` and `by` name its columns."""
     y = model.target if y is None else y
-    if is_lazy(X) and isinstance(y, str) and all(isinstance(own, str | None) for own in (sample_weight, by)):
+    if stays_lazy(X, y, sample_weight, by):
         from rapidrules.engines.source import Source
         from rapidrules.engines.tallying import tally_lazily
 

@@ -50,7 +50,13 @@ class _DuckDB:
         return table.project(f"*, epoch_us({raw(position)}) AS {epoch(position)}")
 
     def collect(self, table: Any) -> pa.Table:
-        return table.to_arrow_table()
+        """An ENUM's values have an order, which DuckDB tells pandas but not Arrow."""
+        found = table.to_arrow_table()
+        for place, field in enumerate(found.schema):
+            if pa.types.is_dictionary(field.type):
+                ordered = pa.dictionary(field.type.index_type, field.type.value_type, ordered=True)
+                found = found.set_column(place, field.name, found.column(place).cast(ordered))
+        return found
 
 
 class _Polars:
@@ -108,3 +114,8 @@ def adapter_for(table: Any) -> Adapter | None:
 
 def is_lazy(table: Any) -> bool:
     return isinstance(table, FileSet) or adapter_for(table) is not None
+
+
+def stays_lazy(table: Any, y: Any, *optional: Any) -> bool:
+    """Values in place of a column's name can only be matched with rows in memory."""
+    return is_lazy(table) and isinstance(y, str) and all(isinstance(own, str | None) for own in optional)

@@ -16,7 +16,8 @@ from rapidrules.rules.table import free_names
 def apply_lazily(model: Model, table: Any, adapter: Adapter) -> Any:
     source, outputs = Source(table), outputs_by_rule(model)
     tests, given = Tests.of(model, source.header), [raw(place) for place in range(len(source.names))]
-    frame = with_cells(adapter.renamed(table, given), adapter, tests.wanted)
+    frame = with_cells(adapter.renamed(table, given), adapter, tests.wanted, source.findings)
+    source.findings.warn()
     added = {name: by_rule(nw.col("deciding"), values) for name, values in outputs.items()}
     frame = frame.with_columns(deciding=tests.deciding()).select(*given, **added)
     return adapter.renamed(frame.to_native(), [*source.names, *free_names(outputs, source.names)])

@@ -1,6 +1,7 @@
 """An engine's columns as the cells that rules test: float64 or clean text, and null where missing."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,50 +12,71 @@ import pyarrow as pa
 from rapidrules.engines.adapters import Adapter, epoch, raw
 from rapidrules.errors import RulesError
 from rapidrules.rules.scales import EARLIEST, LATEST
-from rapidrules.rules.table import Categories, Cells, Column
+from rapidrules.rules.table import Categories, Column
 from rapidrules.tables.buffers import Arrow, from_categories, from_numpy
-from rapidrules.tables.frames import as_frame
+from rapidrules.tables.frames import Frame, Raw, as_frame
 from rapidrules.tables.numerals import PLAIN
+from rapidrules.tables.oddities import Findings, Oddities
 from rapidrules.tables.scoring import read_column
+from rapidrules.tables.targets import read_amounts
 from rapidrules.tables.text import MISSING
 
 MAX_LOOKED_UP = 20_000  # different values in a query's own table of them
+TEXT_TYPES = (nw.String, nw.Categorical, nw.Enum)
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+# Not `is_in`, which DuckDB turns into a join, and then runs even where the result is not used.
+_IS_MISSING = f"^({'|'.join(map(re.escape, MISSING.to_pylist()))})$"
 
 
 class Typed(NamedTuple):
     position: int
     column: Column
+    is_target: bool = False
+    """Then a value that can't be read is an error, and not missing."""
 
 
 Wanted = Mapping[str, Typed]
 """By the names that the cells get in the query."""
 
 
-def with_cells(table: Any, adapter: Adapter, wanted: Wanted) -> Any:
+def amount_cells(position: int) -> Typed:
+    return Typed(position, Column("the target", "number"), is_target=True)
+
+
+def with_cells(table: Any, adapter: Adapter, wanted: Wanted, findings: Findings) -> Any:
     """`table` is native, with its columns named by position. The result is a narwhals frame."""
     schema = nw.from_native(table).collect_schema()
     dated = {own.position for own in wanted.values() if schema[raw(own.position)] in (nw.Date, nw.Datetime)}
     for position in sorted(dated):
         table = adapter.with_epoch(table, position)
     frame = nw.from_native(table)
-    cells = {name: _cells(frame, adapter, own, schema[raw(own.position)]) for name, own in wanted.items()}
+    cells = {
+        name: _cells(frame, adapter, own, schema[raw(own.position)], findings) for name, own in wanted.items()
+    }
     return frame.with_columns(**cells) if cells else frame
 
 
-def cells_to_arrow(cells: Cells) -> Arrow:
+def read_cells(given: Raw, typed: Typed, frame: Frame) -> tuple[Arrow, Oddities]:
+    """Values that have been fetched, read as a frame's are."""
+    cells, oddities = read_column(given, typed.column, frame)
+    if typed.is_target and oddities.unread:
+        read_amounts(given)  # which says what is wrong
     if isinstance(cells, Categories):
-        return from_categories(cells)
-    return from_numpy(cells.astype(np.float64, copy=False), ~np.isnan(cells))
+        return from_categories(cells), oddities
+    return from_numpy(cells.astype(np.float64, copy=False), ~np.isnan(cells)), oddities
 
 
-def _cells(frame: Any, adapter: Adapter, typed: Typed, of: Any) -> nw.Expr:
+def cleaned(text: nw.Expr) -> nw.Expr:
+    stripped = _stripped(text.str.replace_all("\xa0", " ", literal=True))
+    return nw.when(~stripped.str.contains(_IS_MISSING)).then(stripped)
+
+
+def _cells(frame: Any, adapter: Adapter, typed: Typed, of: Any, findings: Findings) -> nw.Expr:
     given, kind = nw.col(raw(typed.position)), typed.column.kind
-    is_text = of in (nw.String, nw.Categorical, nw.Enum)
+    is_text = of in TEXT_TYPES
     given = given.cast(nw.String) if is_text or of == nw.Decimal else given  # text gives the nearest float
     if kind == "category" and is_text:
-        stripped = _stripped(given.str.replace_all("\xa0", " ", literal=True))
-        return nw.when(~stripped.is_in(MISSING.to_pylist())).then(stripped)
+        return cleaned(given)
     if kind == "date" and of in (nw.Date, nw.Datetime):
         return nw.col(epoch(typed.position)).clip(EARLIEST, LATEST).cast(nw.Float64)
     if kind in ("number", "code", "boolean") and of == nw.Boolean:
@@ -65,7 +87,7 @@ def _cells(frame: Any, adapter: Adapter, typed: Typed, of: Any) -> nw.Expr:
         return (
             nw.when(number.is_finite() | (number.abs() == math.inf)).then(number) if of.is_float() else number
         )
-    return _looked_up(frame, adapter, typed, given, is_text)
+    return _converted(frame.select(value=given), adapter, typed, given, is_text, findings)
 
 
 def _stripped(text: nw.Expr) -> nw.Expr:
@@ -73,30 +95,48 @@ def _stripped(text: nw.Expr) -> nw.Expr:
     return text.str.replace_all(f"^[{SPACES}]+|[{SPACES}]+$", "")
 
 
-def _looked_up(frame: Any, adapter: Adapter, typed: Typed, given: nw.Expr, is_text: bool) -> nw.Expr:
-    """A column of another type than in training. Its different values are read here, as a frame's are."""
+def _converted(
+    values: Any, adapter: Adapter, typed: Typed, given: nw.Expr, is_text: bool, findings: Findings
+) -> nw.Expr:
+    """A column of another type than in training. Its different `values` are read here, as a frame's are."""
     column = typed.column
     to = nw.String() if column.kind == "category" else nw.Float64()
-
-    def read(values: Any) -> dict[Any, Any] | None:
-        found = adapter.collect(values.drop_nulls().unique().head(MAX_LOOKED_UP).to_native())
-        if found.num_rows == MAX_LOOKED_UP:
-            return None
-        own = as_frame(pa.table([found.column(0)], [column.name]))
-        cells = cells_to_arrow(read_column(own.column(0), column, own)[0]).to_pylist()
-        pairs = zip(found.column(0).to_pylist(), cells, strict=True)
-        return {value: cell for value, cell in pairs if cell is not None}
-
-    values = frame.select(value=given)
     if is_text and column.kind in ("number", "code") and column.convention != "decimal comma":
-        plain = _stripped(nw.col("value")).str.contains(PLAIN)
-        if read(values.filter(~plain)) == {}:  # all the other values are missing
-            stripped = _stripped(given)
-            return nw.when(stripped.str.contains(PLAIN)).then(stripped).cast(to)
-    cells = read(values)
-    if cells is None:
+        others = _look_up(values.filter(~_stripped(nw.col("value")).str.contains(PLAIN)), adapter, typed)
+        if others and not others.cells:  # they are all missing, so the engine's own cast will do
+            findings.add(column, others.unread)
+            return nw.when(_stripped(given).str.contains(PLAIN)).then(_stripped(given)).cast(to)
+    found = _look_up(values, adapter, typed)
+    if found is None:
         raise RulesError(
             f"Column {column.name!r} is not of the type of a {column.kind}, and has too many different "
             "values to read one by one. Cast it in the engine first."
         )
-    return given.replace_strict(cells, default=None, return_dtype=to) if cells else nw.lit(None, to)
+    findings.add(column, found.unread)
+    return (
+        given.replace_strict(found.cells, default=None, return_dtype=to) if found.cells else nw.lit(None, to)
+    )
+
+
+class _Lookup(NamedTuple):
+    cells: dict[Any, Any]
+    """By value, for those that are not missing."""
+    unread: Oddities
+
+
+def _look_up(values: Any, adapter: Adapter, typed: Typed) -> _Lookup | None:
+    """None if there are too many."""
+    counted = values.drop_nulls().group_by("value").agg(nw.len().cast(nw.Int64))
+    found = adapter.collect(counted.head(MAX_LOOKED_UP).to_native())
+    if len(found) == MAX_LOOKED_UP:
+        return None
+    frame = as_frame(pa.table([found["value"]], [typed.column.name]))
+    cells, oddities = read_cells(frame.column(0), typed, frame)
+    rows = list(zip(found["value"].to_pylist(), cells.to_pylist(), found["len"].to_pylist(), strict=True))
+    unread = set(oddities.unread)
+    n_unread = sum(
+        n for value, _, n in rows if (value.strip() if isinstance(value, str) else value) in unread
+    )
+    return _Lookup(
+        {value: cell for value, cell, _ in rows if cell is not None}, Oddities(oddities.unread, n_unread)
+    )

@@ -1,8 +1,8 @@
 """A model's conditions as narwhals expressions on cells."""
 
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 from unicodedata import normalize
@@ -27,6 +27,8 @@ _ALWAYS = nw.col(raw(0)).is_null() | ~nw.col(raw(0)).is_null()
 class Tests:
     model: Model
     wanted: Wanted
+    stored: Mapping[Condition, str] = field(default_factory=dict)
+    """The conditions whose outcomes are already columns, with their names."""
 
     @classmethod
     def of(cls, model: Model, header: Frame, reserved: Sequence[str] = ()) -> "Tests":
@@ -35,10 +37,16 @@ class Tests:
         return cls(model, {f"k{position}": Typed(position, column) for column, position in located})
 
     @cached_property
-    def fires(self) -> list[nw.Expr]:
-        """For each rule. Null stands for false."""
+    def passes(self) -> dict[Condition, nw.Expr]:
+        """Null stands for false."""
         cells = {own.column.name: (nw.col(name), own.column) for name, own in self.wanted.items()}
-        tests = ([_holds(test, *cells[test.column]) for test in rule.conditions] for rule in self.model.rules)
+        conditions = (condition for rule in self.model.rules for condition in rule.conditions)
+        passes = {condition: _holds(condition, *cells[condition.column]) for condition in conditions}
+        return passes | {condition: nw.col(name) for condition, name in self.stored.items()}
+
+    @cached_property
+    def fires(self) -> list[nw.Expr]:
+        tests = ([self.passes[condition] for condition in rule.conditions] for rule in self.model.rules)
         return [reduce(operator.and_, own) if own else _ALWAYS for own in tests]
 
     def deciding(self) -> nw.Expr:

@@ -1,8 +1,6 @@
 """A lazy table as rows that fit in memory: all of them, its distinct rows with weights, or a sample."""
 
-import math
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,220 +8,150 @@ import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from rapidrules.coverage.cuts import MAX_CUTS, choose_cuts, sorted_sample
-from rapidrules.engines.adapters import DRAW, raw
+from rapidrules.engines.adapters import raw
+from rapidrules.engines.binning import bin_tops, may_fit
 from rapidrules.engines.cells import Typed
+from rapidrules.engines.drawing import count_strata, draw_sample
 from rapidrules.engines.expressions import cut_at
+from rapidrules.engines.roles import HEAD_ROWS, Roles, after_first_rows
 from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.tallying import tally_lazily
 from rapidrules.engines.weights import WEIGHT, check_weights, weight_cells, weight_sums, with_weight
-from rapidrules.errors import RulesError
-from rapidrules.rules.predicting import number_rows
+from rapidrules.rules.model import Model
 from rapidrules.rules.recounting import Whole
-from rapidrules.rules.sampling import Floats, class_rates, expected_distinct, row_budget
-from rapidrules.rules.table import Task, TrainingTable
+from rapidrules.rules.sampling import Floats, row_budget
+from rapidrules.rules.table import Label, TrainingTable
+from rapidrules.rules.tally import Tally
 from rapidrules.settings import Settings
-from rapidrules.tables.buffers import to_numpy
-from rapidrules.tables.distinct import distinct
-from rapidrules.tables.frames import Frame, Raw, as_frame
+from rapidrules.tables.buffers import from_codes, to_numpy
+from rapidrules.tables.frames import as_column, as_frame
 from rapidrules.tables.messages import count
-from rapidrules.tables.targets import MAX_CLASSES, holds_amounts
-from rapidrules.tables.training import chosen_columns, training_table, why_left_out
-
-HEAD_ROWS = 100_000  # show which columns are of no use, and whether rows repeat
-ENGINE_CUTS = 255  # each is a branch in the query
-SPARE_DEVIATIONS = 5  # a sample aims this far under the budget, so that chance never takes it over
-
-Reduced = tuple[TrainingTable, Whole | None]
+from rapidrules.tables.results import to_arrow
+from rapidrules.tables.scoring import read_labels
+from rapidrules.tables.training import training_table
 
 
-@dataclass
-class Reducer:
+def reduce_table(
+    source: Source, roles: Roles, settings: Settings, seed: int, threads: int
+) -> tuple[TrainingTable, Whole | None]:
+    """The rows to search and, if they are binned or sampled, what they stand for."""
+    budget = row_budget(settings.row_budget, len({*roles.keys, roles.weight} - {None}))
+    reader = _Reader(source, roles, budget, threads)
+    head = reader.first_rows(min(HEAD_ROWS, budget))
+    if len(head) < min(HEAD_ROWS, budget):
+        return reader.table(head), None
+
+    first = as_frame(source.named(head))
+    reader = replace(reader, roles=after_first_rows(roles, first, source))
+    if may_fit(map(first.column, reader.roles.keys), budget) and (table := reader.distinct_rows()):
+        return table, None
+
+    strata = count_strata(source, reader.roles)
+    reader = replace(reader, roles=strata.roles)
+    if strata.n_rows + strata.n_unlabelled <= budget:
+        return reader.table(reader.weighted_rows()), None
+
+    sample = reader.table(*draw_sample(source, strata, budget, seed))
+    names_numbers = getattr(settings, "keep", None) or getattr(settings, "special", None)
+    tops = {} if names_numbers or not sample.classes else bin_tops(sample, budget)
+    if tops and (binned := reader.binned_rows(tops, sample)):
+        return binned, Whole("bins", strata.n_rows, reader.tally, tops)
+    notes = [f"Left out {count(strata.n_unlabelled, 'row')} with no label."] if strata.n_unlabelled else []
+    return replace(sample, notes=(*notes, *sample.notes)), Whole("sample", strata.n_rows, reader.tally)
+
+
+@dataclass(frozen=True)
+class _Reader:
     source: Source
-    y: str
-    weight: str | None
-    groups: str | None
-    task: Task | None
-    settings: Settings
-    seed: int
+    roles: Roles
+    budget: int
     threads: int
 
-    def __post_init__(self) -> None:
-        header = self.source.header
-        self._target = header.position(self.y, "to use as the target")
-        self._wanted = weight_cells(self.source, self.weight)
-        self._ignored = chosen_columns(header, self.settings.ignore, "to ignore")
-        roles = {header.position(name, "to use as groups") for name in (self.y, self.groups) if name}
-        self._ignored -= roles
-        self._roles = roles | {own.position for own in self._wanted.values()}
-        self._budget = row_budget(self.settings.row_budget, len(header.names) - len(self._ignored))
-        self._notes: list[str] = []
+    def first_rows(self, limit: int) -> pa.Table:
+        return self.source.rows(None, self._used_columns, limit)
 
-    def reduce(self) -> Reduced:
-        head = self._first_rows(None, min(HEAD_ROWS, self._budget))
-        if head.num_rows < min(HEAD_ROWS, self._budget):
-            return self._table(head), None
-        self._look_at(first := as_frame(self.source.named(head)))
-        if self._may_fit(map(first.column, self._read)) and (table := self._grouped({})):
-            return table, None
-        classes = self._count_classes()
-        n_rows = int(to_numpy(classes[COPIES]).sum())
-        if n_rows <= self._budget:
-            return self._table(self._first_rows("reading the rows", self._budget)), None
-        table = self._table(*self._sample(classes))
-        whole = Whole(
-            "sample", n_rows, lambda model: tally_lazily(model, self.source, self.y, self.weight, warns=False)
-        )
-        if (cuts := self._cuts(table)) and (binned := self._grouped(cuts, table)):
-            return binned, replace(whole, searched="bins", cuts=cuts)
-        return table, whole
-
-    @property
-    def _keys(self) -> list[str]:
-        return list(map(raw, self._read))
-
-    @property
-    def _read(self) -> list[int]:
-        unused = self._ignored | {own.position for own in self._wanted.values()}
-        return [place for place in range(len(self.source.names)) if place not in unused]
-
-    def _first_rows(self, stage: str | None, limit: int) -> pa.Table:
-        weights = [raw(own.position) for own in self._wanted.values()]
-        return self.source.rows(stage, lambda frame: frame.select(*self._keys, *weights), limit)
-
-    def _look_at(self, head: Frame) -> None:
-        """An identifier would make every row distinct."""
-        if self.task is None:
-            self.task = "regression" if holds_amounts(head.column(self._target)) else None
-        coded = chosen_columns(head, self.settings.categorical, "to treat as categorical")
-        for position in sorted(set(range(len(head.names))) - self._ignored - self._roles):
-            with suppress(RulesError):  # later rows may settle what these leave in doubt
-                if note := why_left_out(head, position, position in coded):
-                    self._ignored.add(position)
-                    self._notes.append(note)
-
-    def _grouped(
-        self, cuts: Mapping[str, Floats], sample: TrainingTable | None = None
-    ) -> TrainingTable | None:
-        """None if the distinct rows don't fit after all."""
-        columns = {column.name: column for column in sample.columns} if sample else {}
-        places = {name: self.source.header.positions[name] for name in cuts}
-        wanted = {**self._wanted, **{f"k{places[name]}": Typed(places[name], columns[name]) for name in cuts}}
-        binned = {
-            raw(places[name]): cut_at(nw.col(f"k{places[name]}"), own[:-1].tolist(), own.tolist())
-            for name, own in cuts.items()
-        }
+    def weighted_rows(self) -> pa.Table:
+        """Rows of no weight were not counted, so they must not take up the budget."""
 
         def plan(frame: Any) -> Any:
-            return with_weight(frame.with_columns(**binned) if binned else frame, bool(self.weight))
+            return self._used_columns(with_weight(frame, self._is_weighted))
 
-        sums = weight_sums(bool(self.weight))
-        found = self.source.groups("counting the distinct rows", plan, self._keys, sums, self._budget, wanted)
+        return self.source.rows(
+            "reading the rows", plan, self.budget, weight_cells(self.source, self.roles.weight)
+        )
+
+    def distinct_rows(self) -> TrainingTable | None:
+        """None if they don't fit after all."""
+        found = self._grouped({}, {})
+        return None if found is None else self._counted_table(found)
+
+    def binned_rows(self, tops: Mapping[str, Floats], sample: TrainingTable) -> TrainingTable | None:
+        """The distinct rows once each number is its bin's top, read the way that the sample was."""
+        columns = {column.name: column for column in sample.columns if column.name in tops}
+        cells, binned = {}, {}
+        for name, own in tops.items():
+            position = self.source.header.positions[name]
+            cells[f"k{position}"] = Typed(position, columns[name])
+            binned[raw(position)] = cut_at(nw.col(f"k{position}"), own[:-1].tolist(), own.tolist())
+        found = self._grouped(cells, binned)
+        if found is not None and not isinstance(sample.classes[0], str):
+            found = _with_classes(found, raw(self.roles.target), sample.classes)
         if found is None:
             return None
-        check_weights(found)
-        weights = to_numpy(found[WEIGHT if self.weight else COPIES]).astype(np.float64)
-        table = self._table(found, weights, to_numpy(found[COPIES]))
-        return replace(
-            table,
-            columns=tuple(
-                columns[own.name] if own.name in cuts and own.kind else own for own in table.columns
-            ),
-        )
+        table = self._counted_table(found)
+        described = (columns.get(own.name, own) if own.kind else own for own in table.columns)
+        return replace(table, columns=tuple(described))
 
-    def _stratum(self) -> nw.Expr:
-        """As text, which every engine can look up."""
-        label = nw.col(raw(self._target))
-        return label.is_null().cast(nw.String) if self.task == "regression" else label.cast(nw.String)
-
-    def _count_classes(self) -> pa.Table:
-        def plan(frame: Any) -> Any:
-            return with_weight(frame, bool(self.weight)).with_columns(stratum=self._stratum())
-
-        sums = weight_sums(bool(self.weight))
-        found = self.source.groups(
-            "counting the classes", plan, ["stratum"], sums, 10 * MAX_CLASSES, self._wanted
-        )
-        if found is None and self.task is None:  # the first rows had hidden that these are amounts
-            self.task = "regression"
-            return self._count_classes()
-        if found is None:
-            raise RulesError(
-                f"The target has over {MAX_CLASSES:,} values. Use regression, or merge them into classes."
-            )
-        check_weights(found)
-        return found
-
-    def _sample(self, classes: pa.Table) -> tuple[pa.Table, Floats]:
-        """A row's chance goes by its class and its weight, and its new weight makes up for that chance."""
-        strata, copies = classes["stratum"].to_pylist(), to_numpy(classes[COPIES]).astype(np.float64)
-        has_label = np.array(
-            [own != "true" if self.task == "regression" else own is not None for own in strata]
-        )
-        if not has_label.any():
-            raise RulesError("No row has a label: the target y is all missing or NaN.")
-        if not has_label.all():
-            self._notes.append(f"Left out {count(int(copies[~has_label].sum()), 'row')} with no label.")
-        aim = max(self._budget - SPARE_DEVIATIONS * math.sqrt(self._budget), self._budget / 2)
-        rates = class_rates(copies * has_label, aim)
-        if self.weight:  # a class that is kept whole keeps its lightest rows too
-            rates = np.where(rates < 1, rates * copies / to_numpy(classes[WEIGHT]), math.inf)
-        by_stratum = {
-            own: rate
-            for own, rate, labelled in zip(strata, rates.tolist(), has_label, strict=True)
-            if labelled
-        }
-        chance = self._stratum().replace_strict(by_stratum, default=nw.lit(0.0), return_dtype=nw.Float64)
-        weight = nw.col(WEIGHT) if self.weight else nw.lit(1.0)
-
-        def plan(frame: Any) -> Any:
-            drawn = frame.with_columns(chance=chance * weight).filter(nw.col(DRAW) < nw.col("chance"))
-            if self.weight:
-                drawn = drawn.filter(weight > 0)
-            return drawn.select(*self._keys, stands_for=weight / nw.col("chance").clip(upper_bound=1.0))
-
-        sample = self.source.rows("drawing a sample", plan, self._budget, self._wanted, self.seed)
-        return sample, to_numpy(sample["stands_for"])
-
-    def _cuts(self, table: TrainingTable) -> dict[str, Floats]:
-        """The top of each bin of the columns with many numbers, if binned rows repeat enough to fit."""
-        if (
-            table.amounts is not None
-            or getattr(self.settings, "keep", None)
-            or getattr(self.settings, "special", None)
-        ):
-            return {}
-        cuts, step = {}, 1 + len(table.labels) // HEAD_ROWS
-        binned = [table.labels[::step], *([] if table.groups is None else [table.groups[::step]])]
-        for column in (column for column in table.columns if column.kind):
-            cells = table.cells[column.name]
-            some = cells[::step] if isinstance(cells, np.ndarray) else cells.codes[::step]
-            if column.kind == "number" and len(np.unique(some)) > MAX_CUTS:
-                ordered = sorted_sample(np.asarray(cells, np.float64))
-                cuts[column.name] = np.append(choose_cuts(ordered, ENGINE_CUTS), ordered[-1])
-                some = cuts[column.name].searchsorted(some)
-            binned.append(some)
-        return cuts if cuts and self._may_fit(binned) else {}
-
-    def _may_fit(self, columns: Iterable[Raw]) -> bool:
-        """Whether all the distinct rows would, to judge by how often some rows repeat."""
-        digits = [
-            (found.codes.astype(np.intp) + 1, len(found.values) + 1) for found in map(distinct, columns)
-        ]
-        return expected_distinct(np.bincount(number_rows(digits)[1])) < self._budget
-
-    def _table(self, rows: pa.Table, weights: Floats | None = None, copies: Any = None) -> TrainingTable:
-        weighted_here = weights is not None
+    def table(self, rows: pa.Table, weights: Floats | None = None, copies: Any = None) -> TrainingTable:
+        """Without `weights`, the rows have their own column of them, if any."""
+        roles, weight = self.roles, self._name(self.roles.weight)
         table = training_table(
             self.source.named(rows),
-            self.y,
-            sample_weight=weights if weighted_here else self.weight,
-            groups=self.groups,
-            categorical=self.settings.categorical,
-            ignore=sorted(self._ignored | (self._roles if weighted_here else set())),
+            self._name(roles.target),
+            sample_weight=weight if weights is None else weights,
+            groups=self._name(roles.groups),
+            categorical=roles.coded,
+            ignore=set(range(len(self.source.names))) - set(roles.features),
             threads=self.threads,
-            task=self.task,
+            task=roles.task,
             copies=copies,
         )
-        columns = tuple(column for column in table.columns if column.name != self.weight)
-        return replace(table, columns=columns, notes=(*self._notes, *table.notes))
+        columns = tuple(column for column in table.columns if column.name != weight)
+        return replace(table, columns=columns, notes=(*roles.notes, *table.notes))
+
+    def tally(self, model: Model) -> Tally:
+        y = self.source.names[self.roles.target]
+        return tally_lazily(model, self.source, y, self._name(self.roles.weight), warns=False)
+
+    @property
+    def _is_weighted(self) -> bool:
+        return self.roles.weight is not None
+
+    def _name(self, position: int | None) -> str | None:
+        return None if position is None else self.source.names[position]
+
+    def _used_columns(self, frame: Any) -> Any:
+        used = dict.fromkeys([*self.roles.keys, self.roles.weight])
+        return frame.select(raw(position) for position in used if position is not None)
+
+    def _grouped(self, cells: Mapping[str, Typed], binned: Mapping[str, nw.Expr]) -> pa.Table | None:
+        def plan(frame: Any) -> Any:
+            return with_weight(frame.with_columns(**binned) if binned else frame, self._is_weighted)
+
+        keys, sums = list(map(raw, self.roles.keys)), weight_sums(self._is_weighted)
+        wanted = {**weight_cells(self.source, self.roles.weight), **cells}
+        return self.source.groups("counting the distinct rows", plan, keys, sums, self.budget, wanted)
+
+    def _counted_table(self, groups: pa.Table) -> TrainingTable:
+        check_weights(groups)
+        weights = to_numpy(groups[WEIGHT if self._is_weighted else COPIES]).astype(np.float64)
+        return self.table(groups, weights, to_numpy(groups[COPIES]))
+
+
+def _with_classes(rows: pa.Table, name: str, classes: tuple[Label, ...]) -> pa.Table | None:
+    """Beside binned numbers, a file's 0 and 1 would stay text. None if the sample has missed a class."""
+    labels = read_labels(as_column(rows[name], "the target"), classes, in_table=True)
+    if (labels == len(classes)).any():
+        return None
+    values = to_arrow(list(classes)).take(from_codes(labels))
+    return rows.set_column(rows.column_names.index(name), name, values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -9,15 +10,16 @@ import numpy as np
 import pyarrow as pa
 
 from rapidrules.engines.adapters import DRAW, DUCKDB, Adapter, adapter_for, raw
-from rapidrules.engines.cells import Wanted, cells_to_arrow, with_cells
+from rapidrules.engines.cells import TEXT_TYPES, Wanted, read_cells, with_cells
 from rapidrules.files.file_sets import FileSet
 from rapidrules.files.streaming import Conventions
 from rapidrules.run import silent
-from rapidrules.tables.buffers import from_numpy
+from rapidrules.tables.buffers import from_numpy, to_numpy
 from rapidrules.tables.frames import Frame, as_frame, check_names, with_date_order
-from rapidrules.tables.scoring import Findings, read_column
+from rapidrules.tables.oddities import Findings
 
 COPIES = "copies"
+_STREAM = 0x72756C65
 
 Plan = Callable[[Any], Any]
 """From one lazy narwhals frame to another."""
@@ -33,7 +35,7 @@ class Source:
         self.names = tuple(self._adapter.names(table) if self._adapter else table.names)
         check_names(self.names)
         self.findings = Findings()
-        """What was odd in the cells of text files."""
+        """What was odd in the cells that our own readers saw."""
 
     @property
     def is_engine(self) -> bool:
@@ -44,13 +46,24 @@ class Source:
         """With no rows, to look names up in."""
         return Frame(self.names, 0, lambda position: np.empty(0))
 
+    @cached_property
+    def is_all_text(self) -> bool:
+        """Then the table has no types of its own, and labels such as 0 and 1 are numbers."""
+        if self._adapter:
+            table = self._adapter.renamed(self._table, list(map(raw, range(len(self.names)))))
+        elif self._table.is_parquet:
+            return self._table.parquet.is_all_text
+        else:
+            return True
+        return all(of in TEXT_TYPES for of in nw.from_native(table).collect_schema().dtypes())
+
     def named(self, table: pa.Table) -> pa.Table:
-        """Collected rows under the table's own names. A column that was not collected is null."""
+        """Collected rows under the table's own names. A column that was not collected is a blank."""
         present = set(table.column_names)
-        columns = [
-            table.column(raw(place)) if raw(place) in present else pa.nulls(table.num_rows)
-            for place in range(len(self.names))
-        ]
+        blank = pa.nulls(len(table)) if self.is_all_text else from_numpy(np.zeros(len(table), np.int8))
+        columns = [table[raw(place)] if raw(place) in present else blank for place in range(len(self.names))]
+        if self._adapter is None and self._table.is_parquet:
+            columns = list(map(self._table.parquet.as_declared, self.names, columns))
         order = self._table.options.date_order if isinstance(self._table, FileSet) else None
         return with_date_order(pa.Table.from_arrays(columns, names=self.names), order)
 
@@ -66,14 +79,31 @@ class Source:
                     break
         return pa.concat_tables(found).slice(0, limit)
 
+    def some_values(self, stage: str, position: int, limit: int) -> pa.Table:
+        """Up to `limit` of a column's values that are not null, drawn evenly from all the rows."""
+
+        def plan(frame: Any) -> Any:
+            return frame.select(raw(position), DRAW).drop_nulls().top_k(limit, by=DRAW)
+
+        found: list[pa.Table] = []
+        for part in self._parts(stage, plan, {}, seed=0):
+            both = pa.concat_tables([*found, part])
+            found = [both.take(from_numpy(np.argsort(to_numpy(both[DRAW]))[-limit:]))]
+        return found[0]
+
     def groups(
         self, stage: str, plan: Plan, keys: Sequence[str], sums: Sequence[str], limit: int, wanted: Wanted
     ) -> pa.Table | None:
-        """Each combination of `keys` in the plan, with its `COPIES` and `sums`. None at `limit`."""
+        """Each combination of `keys` in the plan, with its `COPIES` and `sums`. None at `limit`.
+
+        A plan that has already merged rows names its own `COPIES` among the `sums`.
+        """
 
         def grouped(frame: Any) -> Any:
-            totals = (nw.len().cast(nw.Int64).alias(COPIES), *(nw.col(name).sum() for name in sums))
-            return plan(frame).group_by(*keys).agg(*totals).head(limit)
+            copies = nw.col(COPIES).sum() if COPIES in sums else nw.len()
+            totals = (nw.col(name).sum() for name in sums if name != COPIES)
+            groups = plan(frame).group_by(*keys).agg(copies.alias(COPIES), *totals)
+            return groups.with_columns(nw.col(COPIES).cast(nw.Int64)).head(limit)
 
         found: list[pa.Table] = []
         with closing(self._parts(stage, grouped, wanted, None)) as parts:
@@ -104,21 +134,22 @@ class Source:
     def _run(self, table: Any, adapter: Adapter, plan: Plan, wanted: Wanted, seed: int | None) -> pa.Table:
         table = adapter.renamed(table, [raw(position) for position in range(len(self.names))])
         table = table if seed is None else adapter.with_draws(table, seed)
-        return adapter.collect(plan(with_cells(table, adapter, wanted)).to_native())
+        return adapter.collect(plan(with_cells(table, adapter, wanted, self.findings)).to_native())
 
     def _run_on_batches(
         self, plan: Plan, wanted: Wanted, seed: int | None
     ) -> Generator[pa.Table, None, None]:
         from rapidrules.files.database import connected
 
-        rng, conventions = np.random.default_rng(seed), Conventions()
+        # A stream of its own, since simulated data is often drawn with the same seed.
+        rng, conventions = np.random.default_rng([seed or 0, _STREAM]), Conventions()
         for batch in self._table.batches():
             frame, columns = as_frame(batch), {raw(place): own for place, own in enumerate(batch.columns)}
-            for name, (position, column) in wanted.items():
-                given = frame.column(position)
-                cells, oddities = read_column(given, conventions.settled(column, given, frame), frame)
-                self.findings.add(column, oddities)
-                columns[name] = cells_to_arrow(cells)
+            for name, typed in wanted.items():
+                given = frame.column(typed.position)
+                settled = typed._replace(column=conventions.settled(typed.column, given, frame))
+                columns[name], oddities = read_cells(given, settled, frame)
+                self.findings.add(typed.column, oddities)
             if seed is not None:
                 columns[DRAW] = from_numpy(rng.random(batch.num_rows))
             with connected() as connection:

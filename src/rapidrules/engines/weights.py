@@ -10,15 +10,18 @@ from rapidrules.engines.source import Source
 from rapidrules.errors import RulesError
 from rapidrules.rules.table import Column
 from rapidrules.tables.buffers import to_numpy
+from rapidrules.tables.frames import Frame
 from rapidrules.tables.messages import count
 
 WEIGHT, FAULTY = "weight", "faulty"
 
 
-def weight_cells(source: Source, name: str | None) -> Wanted:
-    if name is None:
-        return {}
-    return {WEIGHT: Typed(source.header.position(name, "to use as sample_weight"), Column(name, "number"))}
+def weight_position(header: Frame, name: str | None) -> int | None:
+    return None if name is None else header.position(name, "to use as sample_weight")
+
+
+def weight_cells(source: Source, position: int | None) -> Wanted:
+    return {} if position is None else {WEIGHT: Typed(position, Column(source.names[position], "number"))}
 
 
 def with_weight(frame: Any, weighted: bool) -> Any:
@@ -35,7 +38,11 @@ def weight_sums(weighted: bool) -> list[str]:
 
 
 def check_weights(groups: pa.Table) -> None:
-    if FAULTY in groups.column_names and (n_faulty := int(to_numpy(groups[FAULTY]).sum())):
+    if FAULTY not in groups.column_names:
+        return
+    if not len(groups):
+        raise RulesError("Every weight is zero. Give at least one row a weight above zero.")
+    if n_faulty := int(to_numpy(groups[FAULTY]).sum()):
         raise RulesError(
             f"The weight is missing, infinite or negative in {count(n_faulty, 'row')}. "
             "Give every row a weight of zero or more."

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -13,11 +14,12 @@ from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from rapidrules.errors import RulesError
 from rapidrules.files.formats import PANDAS_INDEX, check_same_columns, reading
-from rapidrules.tables.buffers import from_numpy, from_strings
+from rapidrules.tables.buffers import Arrow, chunks, from_numpy, from_strings, is_text
 from rapidrules.tables.frames import check_names
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ BUFFER_BYTES = 1 << 16  # for each column, which is otherwise read a whole row g
 MEMORY_LIMIT = "1GB"
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_MICROSECONDS = {"s": 10**6, "ms": 1000, "us": 1, "ns": 0.001}
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -63,6 +66,25 @@ class ParquetFiles:
             with reading(part.path):
                 for batch in _stored_batches(part, [name for name in names if name not in part.partitions]):
                     yield pa.Table.from_arrays([_cells(part, batch, one) for one in schema], schema=schema)
+
+    @property
+    def is_all_text(self) -> bool:
+        return all(_plain(of) in (pa.string(), pa.large_string(), pa.null()) for of in self.schema.types)
+
+    def as_declared(self, name: str, cells: Arrow) -> Arrow:
+        """DuckDB gives plain text for the categories that the files declare, and forgets their order."""
+        of = self.schema.field(name).type
+        if not (pa.types.is_dictionary(of) and is_text(cells)):
+            return cells
+        text = pa.chunked_array(chunks(cells), cells.type).combine_chunks().cast(pa.large_string())
+        levels = pa.concat_arrays([*(self._levels(name) if of.ordered else ()), text.drop_null()]).unique()
+        return pa.DictionaryArray.from_arrays(pc.index_in(text, levels), levels, ordered=of.ordered)
+
+    def _levels(self, name: str) -> Iterator[pa.Array]:
+        for part in self._parts:
+            with reading(part.path):
+                for batch in islice(_stored_batches(part, [name]), 1):
+                    yield batch.column(name).dictionary.cast(pa.large_string())
 
     @contextmanager
     def relation(self) -> Iterator["DuckDBPyRelation"]:
@@ -107,7 +129,9 @@ class ParquetFiles:
                 cells, own = f"[{values}][file_index::BIGINT + 1]", None
             else:
                 cells, own = f"c{stored.get_field_index(field.name)}", stored.field(field.name).type
-            if own is None or own != field.type:
+            if pa.types.is_duration(field.type):  # DuckDB would take it for a number
+                cells = f"to_microseconds(({cells} * {_MICROSECONDS[getattr(own, 'unit', 'us')]})::BIGINT)"
+            elif own is None or own != field.type:
                 empty = pa.Table.from_arrays([pa.nulls(0, _plain(field.type))], names=["cells"])
                 cells = f"CAST({cells} AS {database.from_arrow(empty).types[0]})"
             columns.append('{} AS "{}"'.format(cells, field.name.replace('"', '""')))
