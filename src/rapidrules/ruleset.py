@@ -109,20 +109,13 @@ class RuleSet:
 
     def decisions(self, deciding: NDArray[np.intp]) -> dict[str, Any]:
         """The columns `prediction`, `probability` or `spread`, and `rule`, from `deciding_rules`."""
-        is_text = self.outcomes.dtype.kind == "U"  # as codes, text is handled once a rule and not once a row
-        if self.classes:
-            certainty = {"probability": predicting.reported_probabilities(self.model).take(deciding)}
-        else:
-            certainty = {
-                "spread": np.array([rule.spread for rule in (*self.rules, self.default)]).take(deciding)
-            }
-        return {
-            "prediction": _text_column(self.outcomes.tolist(), deciding)
-            if is_text
-            else self.outcomes[deciding],
-            **certainty,
-            "rule": (deciding + 1) % (len(self.rules) + 1),
+        outputs = predicting.outputs_by_rule(self.model)
+        columns: dict[str, Any] = {
+            name: np.array(values).take(deciding) for name, values in outputs.items() if name != "prediction"
         }
+        if self.outcomes.dtype.kind == "U":  # as codes, text is handled once a rule and not once a row
+            return {"prediction": _text_column(self.outcomes.tolist(), deciding), **columns}
+        return {"prediction": self.outcomes[deciding], **columns}
 
     def explain(self, X: Any) -> Any:
         """A frame with a row for each row of `X`: prediction, probability, rule, reason and also_fired.

@@ -11,13 +11,14 @@ from rapidrules.atomic import write_text
 from rapidrules.cli.arguments import ModelFile, check_out
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError
+from rapidrules.formats.exports import EXPORTS, find_export
 
 
 def export(
     model: ModelFile,
     /,
     *,
-    to: Annotated[str, Parameter(metavar="FORMAT", help="text, sql or pmml.")],
+    to: Annotated[str, Parameter(metavar="FORMAT", help=f"One of {', '.join(EXPORTS)}.")],
     dialect: Annotated[
         str | None,
         Parameter(
@@ -40,10 +41,9 @@ def export(
         str | None, Parameter(metavar="FILE", help="Where to write it. By default, standard output.")
     ] = None,
 ) -> None:
-    """Write a model as text, as a SQL expression or as PMML."""
+    """Write a model in a form that people or other programs read."""
     from rapidrules.formats import stored
     from rapidrules.formats.expectations import cleaning_notes
-    from rapidrules.formats.exports import find_export
 
     chosen = find_export(to)
     offered = {"dialect": dialect, "output": output, "table": table}

@@ -1,26 +1,28 @@
 """The formats that `export` writes. Each takes a model, and its own options by keyword."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
 
 from rapidrules.errors import RulesError
-from rapidrules.formats.pmml import to_pmml
-from rapidrules.formats.sql import to_sql
-from rapidrules.formats.text import model_text
 
 
 @dataclass(frozen=True)
 class Export:
-    write: Callable[..., str]
+    writer: str
+    """Named, and loaded on use, so that `--help` can list the formats without importing them."""
     options: tuple[str, ...] = ()
     runs_elsewhere: bool = True
     """Another program runs it, on cells that `predict` would have cleaned first."""
 
+    def write(self, model: Any, **options: str) -> str:
+        return resolve_name(self.writer)(model, **options)
+
 
 EXPORTS = {
-    "text": Export(model_text, runs_elsewhere=False),
-    "sql": Export(to_sql, ("dialect", "output", "table")),
-    "pmml": Export(to_pmml),
+    "text": Export("rapidrules.formats.text:model_text", runs_elsewhere=False),
+    "sql": Export("rapidrules.formats.sql:to_sql", ("dialect", "output", "table")),
+    "pmml": Export("rapidrules.formats.pmml:to_pmml"),
 }
 
 

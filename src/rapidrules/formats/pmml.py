@@ -4,6 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
 from rapidrules.errors import RulesWarning
@@ -12,7 +13,7 @@ from rapidrules.formats.literals import label_text, name_text, number_text, prin
 from rapidrules.formats.pmml_fields import Fields, claim, joined, lookup, node, predicate, xml_text
 from rapidrules.formats.text import CUT_SHORT
 from rapidrules.rules.model import Model
-from rapidrules.rules.predicting import reported_probabilities
+from rapidrules.rules.predicting import outputs_by_rule
 from rapidrules.rules.scales import with_levels_as_sets
 from rapidrules.rules.table import Label
 
@@ -28,7 +29,7 @@ def to_pmml(model: Model) -> str:
     fields, confidences = Fields(model), _confidences(model)
     data_type, labels = _labels(model)
     typed = {"optype": "categorical" if model.classes else "continuous", "dataType": data_type}
-    wanted = ("prediction", "probability" if model.classes else "spread", "rule")
+    wanted = tuple(outputs_by_rule(model))
     prediction, *looked_up = names = [fields.new(name) for name in wanted]
     target = fields.new(model.target or "target")
     rule_set = _rule_set(model, fields, labels, confidences)
@@ -111,9 +112,8 @@ def _header(
 
 def _rule_outputs(model: Model, names: Sequence[str], key: str, confidences: Sequence[str]) -> list[Element]:
     """The probability or spread, and the rule's number, each looked up by the confidence."""
-    rules = (*model.rules, model.default)
-    figures = reported_probabilities(model).tolist() if model.classes else [r.spread or 0 for r in rules]
-    columns = {"double": figures, "integer": [*range(1, len(rules)), 0]}
+    _, figures, numbers = outputs_by_rule(model).values()
+    columns: dict[str, Sequence[Any]] = {"double": figures, "integer": numbers}
     outputs = [node("OutputField", name=key, dataType="double", feature="confidence", isFinalResult="false")]
     for name, (data_type, values) in zip(names, columns.items(), strict=True):
         found = lookup(key, zip(confidences, values, strict=True), data_type)

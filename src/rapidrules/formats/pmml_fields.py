@@ -9,7 +9,7 @@ from rapidrules.formats.literals import number_text, printable
 from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range
 from rapidrules.rules.model import Model
 from rapidrules.rules.scales import moment_of
-from rapidrules.rules.table import Column, Kind, Value
+from rapidrules.rules.table import Column, Kind, Value, free_name
 
 # No valid values are listed, so an unseen category is never invalid.
 _DATA_TYPES: dict[Kind | None, str] = {
@@ -116,10 +116,7 @@ class Fields:
 
 
 def claim(wanted: str, taken: set[str]) -> str:
-    name, number = wanted, 1
-    while name in taken:
-        number += 1
-        name = f"{wanted}_{number}"
+    name = free_name(wanted, taken.__contains__)
     taken.add(name)
     return name
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from rapidrules.rules import regression
-from rapidrules.rules.model import Model, Rule
-from rapidrules.rules.predicting import outcome_indices
+from rapidrules.rules.model import Model
 from rapidrules.rules.tally import Tally
 
 FALSE_ALARMS = 0.02  # the chance that a report on an unchanged population flags any rule, but for selection
@@ -45,32 +44,23 @@ def find_drift(model: Model, tally: Tally) -> tuple[Drift, ...]:
     # The model holds only sums of weights, so a training row is taken to have weighed what one does now.
     unit = total / evidence(total, float(tally.squared_weights.sum()))
     covered = tally.by_rule(len(model.classes) + 1)[0]
-    # A fall must pass this many more standard errors of the training figure. The default's rows are
-    # what the others left, so it shares in all their choices.
-    choices = [math.sqrt(n) for n in (*(rule.n_conditions for rule in model.rules), model.n_conditions)]
     segments = () if model.classes else regression.evaluate(model, tally).by_rule
-    outcomes = outcome_indices(model) if model.classes else ()
+    # The default's rows are what the others left, so it shares in all their choices.
+    n_choices = (*(rule.n_conditions for rule in model.rules), model.n_conditions)
     found = []
-    for index, (rule, choice) in enumerate(zip(rules, choices, strict=True)):
-        support = float(covered[index].sum())
-        coverage = _Change(
-            rule.support / trained if trained else math.nan, support / total, trained / unit, total / unit
-        )
+    for index, rule in enumerate(rules):
+        test, support = _Test(limit, math.sqrt(n_choices[index])), float(covered[index].sum())
+        coverage = _Change(_share(rule.support, trained), support / total, trained / unit, total / unit)
         if model.classes:
             before = rule.precision if rule.support and rule.precision is not None else math.nan
-            now = float(covered[index, outcomes[index]]) / support if support else math.nan
+            now = _share(float(covered[index, model.classes.index(rule.outcome)]), support)
             precision = _Change(before, now, rule.support / unit, support / unit)
-            score = precision.score() + choice * precision.training_part * (now < before)
-            flagged = score > limit if now > before else score < -limit
+            flagged = test.precision_moved(precision)
         else:
-            segment = segments[index]
-            precision = _Change(
-                float(rule.outcome), segment.mean, rule.decided / unit, segment.decided / unit
-            )
-            flagged = _mean_score(precision, rule, segment.spread) > limit + choice * precision.training_part
-        # A rule's edges hug its training rows, so it covers fewer new ones, and the default more.
-        expected = (coverage.now < coverage.before) == bool(rule.conditions)
-        moved = abs(coverage.score()) > limit + choice * coverage.training_part * expected / 2
+            rows = segments[index]
+            precision = _Change(float(rule.outcome), rows.mean, rule.decided / unit, rows.decided / unit)
+            flagged = test.mean_moved(precision, max(rule.spread or 0.0, rows.spread))
+        moved = test.coverage_moved(coverage, is_default=not rule.conditions)
         found.append(Drift(coverage.before, coverage.now, precision.before, precision.now, moved, flagged))
     return tuple(found)
 
@@ -101,8 +91,30 @@ def _divergence(share: float, expected: float) -> float:
     return sum(seen * math.log(seen / due) for seen, due in pairs if seen > 0 and due > 0)
 
 
-def _mean_score(mean: _Change, rule: Rule, spread_now: float) -> float:
-    if min(mean.n_before, mean.n_now) < FEW_ROWS or math.isclose(mean.now, mean.before, rel_tol=1e-6):
-        return 0.0
-    error = max(rule.spread or 0.0, spread_now) * math.sqrt(1 / mean.n_before + 1 / mean.n_now)
-    return abs(mean.now - mean.before) / error if error else math.inf
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+@dataclass(frozen=True)
+class _Test:
+    limit: float
+    """In standard errors."""
+    optimism: float
+    """A change that selection leads one to expect must pass this many more, of the training figure."""
+
+    def precision_moved(self, precision: _Change) -> bool:
+        if precision.now > precision.before:
+            return precision.score() > self.limit
+        return -precision.score() > self.limit + self.optimism * precision.training_part
+
+    def coverage_moved(self, coverage: _Change, is_default: bool) -> bool:
+        """A rule's edges hug its training rows, so it covers fewer new ones, and the default more."""
+        is_expected = (coverage.now < coverage.before) != is_default
+        allowance = self.optimism * coverage.training_part / 2 if is_expected else 0.0
+        return abs(coverage.score()) > self.limit + allowance
+
+    def mean_moved(self, mean: _Change, spread: float) -> bool:
+        if min(mean.n_before, mean.n_now) < FEW_ROWS or math.isclose(mean.now, mean.before, rel_tol=1e-6):
+            return False
+        error = spread * math.sqrt(1 / mean.n_before + 1 / mean.n_now)
+        return abs(mean.now - mean.before) > error * (self.limit + self.optimism * mean.training_part)

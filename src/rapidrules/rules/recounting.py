@@ -7,11 +7,12 @@ import numpy as np
 
 from rapidrules.rules import regression
 from rapidrules.rules.amounts import as_outcome
-from rapidrules.rules.conditions import Condition, Range
+from rapidrules.rules.conditions import Condition, Mask, Range
 from rapidrules.rules.counting import class_rule
 from rapidrules.rules.model import Model, Rule, Searched
-from rapidrules.rules.predicting import outcome_indices
+from rapidrules.rules.predicting import outcome_indices, outputs_by_rule
 from rapidrules.rules.settling import Policy, settle
+from rapidrules.rules.table import Column
 from rapidrules.rules.tally import Floats, Indices, Tally
 
 _NOTES = {
@@ -38,34 +39,19 @@ class Whole:
         """Rules that fail on all the rows are dropped, as are those under the limits."""
         model = self._described(model)
         tally = self.tally(model)
-        covered = tally.by_rule(len(model.classes) + 1)[0][:-1]
-        support = covered.sum(axis=1)
-        allowed = support >= min_support * tally.weights.sum() * (1 - 1e-12)
-        if model.classes:
-            allowed &= (
-                covered[np.arange(len(covered)), outcome_indices(model)[:-1]] >= min_precision * support
-            )
+        allowed = _within_limits(model, tally, min_support, min_precision)
         allowed[: policy.n_kept] = True
         recount = _class_rules if model.classes else _number_rules
         *rules, default = recount(model, tally, np.flatnonzero(allowed), policy)
         notes = (*model.notes, _NOTES[self.searched].format(self.n_rows))
-        form = model.form
-        if model.classes:
-            form = policy.form(np.array([model.classes.index(rule.outcome) for rule in (*rules, default)]))
-        return replace(model, rules=tuple(rules), default=default, notes=notes, form=form)
+        model = replace(model, rules=tuple(rules), default=default, notes=notes)
+        return replace(model, form=policy.form(outcome_indices(model))) if model.classes else model
 
     def _described(self, model: Model) -> Model:
         rules = (
             replace(rule, conditions=tuple(map(self._on_a_cut, rule.conditions))) for rule in model.rules
         )
-        columns = model.columns
-        if self.searched == "sample":  # which may have missed rare categories
-            columns = tuple(
-                replace(own, rare=None)
-                if own.kind in ("category", "code") and (own.known or own.rare)
-                else own
-                for own in columns
-            )
+        columns = tuple(map(_rare_unknown, model.columns)) if self.searched == "sample" else model.columns
         return replace(model, rules=tuple(rules), columns=columns, searched=self.searched)
 
     def _on_a_cut(self, condition: Condition) -> Condition:
@@ -76,6 +62,22 @@ class Whole:
             sign: float(tops[tops.searchsorted(at, "right") - 1]) for sign, at in condition.bounds.items()
         }
         return Range.of(condition.column, bounds, condition.or_null)
+
+
+def _rare_unknown(column: Column) -> Column:
+    """A sample may have missed rare categories."""
+    has_values = column.kind in ("category", "code") and (column.known or column.rare)
+    return replace(column, rare=None) if has_values else column
+
+
+def _within_limits(model: Model, tally: Tally, min_support: float, min_precision: float) -> Mask:
+    covered = tally.by_rule(len(model.classes) + 1)[0][:-1]
+    support = covered.sum(axis=1)
+    is_supported = support >= min_support * tally.weights.sum() * (1 - 1e-12)
+    if not model.classes:
+        return is_supported
+    right = covered[np.arange(len(covered)), outcome_indices(model)[:-1]]
+    return is_supported & (right >= min_precision * support)
 
 
 def _class_rules(model: Model, tally: Tally, allowed: Indices, policy: Policy) -> list[Rule]:
@@ -92,22 +94,25 @@ def _class_rules(model: Model, tally: Tally, allowed: Indices, policy: Policy) -
 
 
 def _number_rules(model: Model, tally: Tally, allowed: Indices, policy: Policy) -> list[Rule]:
-    def outcomes(of: Model) -> Floats:
-        return np.array([rule.outcome for rule in (*of.rules, of.default)], np.float64)
-
-    fewer, left = (
-        replace(model, rules=tuple(model.rules[rule] for rule in allowed)),
-        replace(tally, fired=tally.fired[allowed]),
-    )
-    left = replace(left, errors=left.errors.copy())
-    left.errors[0] += outcomes(model)[tally.deciding] - outcomes(fewer)[left.deciding]
-    figures, counted = regression.evaluate(fewer, left), []
-    for place, (rule, own) in enumerate(zip((*fewer.rules, fewer.default), figures.by_rule, strict=True)):
-        if own.decided:
-            outcome = rule.outcome if place < policy.n_kept else as_outcome(own.mean, figures.baseline_rmse)
-            counted.append(
-                replace(rule, outcome=outcome, support=own.support, decided=own.decided, spread=own.spread)
-            )
-        elif place < policy.n_kept or place == len(allowed):
-            counted.append(replace(rule, support=own.support, decided=0.0))
+    model, tally = _with_only(allowed, model, tally)
+    figures, counted = regression.evaluate(model, tally), []
+    for place, (rule, rows) in enumerate(zip((*model.rules, model.default), figures.by_rule, strict=True)):
+        is_users, is_default = place < policy.n_kept, place == len(model.rules)
+        if rows.decided:
+            outcome = rule.outcome if is_users else as_outcome(rows.mean, figures.baseline_rmse)
+            rule = replace(rule, outcome=outcome, spread=rows.spread)
+        if rows.decided or is_users or is_default:
+            counted.append(replace(rule, support=rows.support, decided=float(rows.decided)))
     return counted
+
+
+def _with_only(allowed: Indices, model: Model, tally: Tally) -> tuple[Model, Tally]:
+    """A dropped rule's rows pass to another, so their mean errors move by the change in their prediction."""
+
+    def predictions(of: Model, on: Tally) -> Floats:
+        return np.array(outputs_by_rule(of)["prediction"], np.float64)[on.deciding]
+
+    fewer = replace(model, rules=tuple(model.rules[rule] for rule in allowed))
+    left = replace(tally, fired=tally.fired[allowed], errors=tally.errors.copy())
+    left.errors[0] += predictions(model, tally) - predictions(fewer, left)
+    return fewer, left

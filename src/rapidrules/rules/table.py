@@ -1,6 +1,6 @@
 """A table as rules see it, whichever file or frame it came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import Any, Literal
@@ -86,8 +86,13 @@ class TrainingTable:
     """The columns that were left out because every row has the same value, or none."""
 
 
+def free_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
+    """The name itself, or numbered from 2."""
+    tries = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+    return next(name for name in tries if not is_taken(name))
+
+
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
-    """Each name, numbered from 2 if it is taken in any letter case, which SQL engines ignore."""
+    """A name is taken in any letter case, which SQL engines ignore."""
     used = {name.casefold() for name in taken}
-    tries = (chain([name], map(f"{name}_{{}}".format, count(2))) for name in wanted)
-    return [next(name for name in names if name.casefold() not in used) for names in tries]
+    return [free_name(name, lambda own: own.casefold() in used) for name in wanted]
