@@ -12,7 +12,7 @@ def table(tmp_path, monkeypatch):
     Path("data.csv").write_text("size,shop,y\n1,7,0\n2,7,0\n3,8,1\n4,8,0\n")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_adopt_prints_fresh_statistics_and_saves(capfd, encoding):
     Path("rules.txt").write_text("if shop = 8 then 1  -- 99 rows, 1% right\n", encoding)
     options = ["--out", "m.json", "--categorical", "shop", "--pos-label", "0"]
@@ -27,6 +27,7 @@ def test_adopt_prints_fresh_statistics_and_saves(capfd, encoding):
     [
         (None, "cannot read"),
         (b"\xe9", "not UTF-8"),
+        ("if size > 1 then 1".encode("utf-16"), "save them as UTF-8"),
         (b"{}", "saved model"),
         (b"if siz > 1 then 1", "column 4"),
     ],

@@ -66,14 +66,14 @@ def adopt(
 
 
 def read_text_file(path: str) -> str:
-    """A file of rules, in UTF-8 or, as PowerShell's `>` writes it, in UTF-16 with a byte-order mark."""
+    """A file of rules, in UTF-8, with or without a byte-order mark."""
     content = read_at_most(path, MAX_BYTES + 1, "rules")
     if len(content) > MAX_BYTES:
         raise RulesError(
             f"{path!r} is over {MAX_BYTES >> 20} MB, too large for rules: check that it is the right file"
         )
     try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise RulesError(f"the rules {path!r} are not UTF-8 text: save them as UTF-8") from None
     if text.lstrip().startswith("{"):
