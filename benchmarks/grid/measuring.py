@@ -74,12 +74,9 @@ class Bench:
         task = self.task(cell, n_rows)
         with _cores(cell.threads):
             if cell.interface in FILES:
-                start = self.task(cell, FEWEST_ROWS).command()
-                if cell.operation in FITS and self._is_first(cell.operation):
-                    usage.run_command(*start)  # it may compile
-                starting = self._timed(partial(usage.run_command, *start))[0]
-                seconds, (used, _) = self._timed(partial(usage.run_command, *task.command()))
-                return Result(cell, n_rows, seconds, starting + self._least(task.conversion()), used.peak_mb)
+                starting, _ = self._command(self.task(cell, FEWEST_ROWS))
+                seconds, mb = self._command(task)
+                return Result(cell, n_rows, seconds, starting + self._least(task.conversion()), mb)
             if self._is_first(cell.operation, cell.interface):
                 self.task(cell, min(n_rows, WARMING_ROWS)).call()()
             work, first = task.call(), []
@@ -96,6 +93,11 @@ class Bench:
             fit = self.task(Cell(cell.input, 1, "arrow", "fit", 1), self._usual_rows(cell))
             self._models[cell.input] = fit.call()().ruleset_
         return Task(cell, _table(cell.input, n_rows), self._models.get(cell.input), self.folder / "table")
+
+    def _command(self, task: "Task") -> tuple[float, float]:
+        """The quicker of two runs, since the first may compile, and its peak."""
+        run = partial(usage.run_command, *task.command())
+        return min((seconds, used.peak_mb) for seconds, (used, _) in (self._timed(run), self._timed(run)))
 
     def _usual_rows(self, cell: Cell) -> int:
         return max(FEWEST_ROWS, INPUTS[cell.input].n_rows // self.shrink)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from benchmarks.grid.cells import AXES, EXPORTS, GROWN, REFERENCE, Cell
-from benchmarks.grid.interfaces import FILES
 from benchmarks.grid.measuring import Result
 
 SHOWN = 5
@@ -16,7 +15,8 @@ GAPS = (
     "reads to Arrow, text to codes, and a table of results back. For a command it also has reading and "
     "writing the files, and the same command's time on 100 rows. The command's fit also fits on four fifths "
     f"of the rows, for its estimate. Differences under {NOISE_SECONDS * 1000:g} ms, or "
-    f"{NOISE_SHARE:.0%} of the conversion, are left out as noise."
+    f"{NOISE_SHARE:.0%} of the conversion, are left out as noise. Overall is the whole time over the "
+    "conversion plus the best time."
 )
 
 
@@ -47,14 +47,16 @@ def ratios(results: Sequence[Result], axis: str, value: int) -> list[tuple[float
 
 
 def summarise(results: Sequence[Result]) -> str:
+    worst = {own.cell.interface: (gap, own, best) for gap, own, best in reversed(gaps(results))}
     gap_rows = [
         [
             *_names(own),
             f"{own.n_rows:,}",
             *map(_figure, (own.seconds, own.conversion, best.seconds)),
             f"{gap:.1f}",
+            f"{own.seconds / (own.conversion + best.seconds):.1f}",
         ]
-        for gap, own, best in gaps(results)[:SHOWN]
+        for gap, own, best in sorted(worst.values(), key=lambda found: -found[0])
     ]
     growth_rows = [
         [*_names(after), _figure(before.seconds), _figure(after.seconds), f"{ratio:.1f}"]
@@ -62,17 +64,16 @@ def summarise(results: Sequence[Result]) -> str:
     ]
     gains: dict[str, list[str]] = {}
     for ratio, _, after in ratios(results, "threads", 2):
-        if after.cell.interface == REFERENCE or after.cell.interface in FILES:
-            gains.setdefault(after.cell.operation, []).append(f"{1 / ratio:.2f}")
+        gains.setdefault(after.cell.operation, []).append(f"{1 / ratio:.2f}")
     gain_rows = [[name, gains[name][0], gains[name][-1]] for name in AXES["operation"] if name in gains]
     names = ["operation", "input", "interface"]
     return "\n\n".join(
         [
             "### Seconds / extra MB, from Arrow on one thread",
             _overview(results),
-            "### The worst gaps between interfaces",
+            "### Each interface's worst gap",
             GAPS,
-            _markdown([*names, "rows", "seconds", "conversion", "best", "gap"], gap_rows),
+            _markdown([*names, "rows", "seconds", "conversion", "best", "gap", "overall"], gap_rows),
             "### The worst growth for ten times the rows",
             _markdown([*names, "seconds", "on ten times", "growth"], growth_rows),
             "### The speed-up from a second thread",
