@@ -112,12 +112,10 @@ class Plan:
     def _pace(self, loss: Loss) -> Pace:
         if len(self.rows) < MANY_ROWS:
             return CAREFUL
-        is_capped = self.limits.fill(1, 1) > 0
-        return (
-            BRISK
-            if loss.kind == ERRORS and self.is_plain(loss) and self.effort.may_hurry and not is_capped
-            else STEADY
-        )
+        if loss.kind != ERRORS or not self.effort.may_hurry:
+            return STEADY
+        # A goal is steered once in each step, and a cap may lie between the first two.
+        return BRISK if self.only is None and not self.limits.fill(1, 1) else BRISK._replace(first_stride=2)
 
     def _penalties(self, lowest: float, pace: Pace) -> Iterator[float]:
         penalty, stride = FIRST_PENALTY * math.sqrt(self.counts.sum()), pace.first_stride
