@@ -22,7 +22,7 @@ class Effort(NamedTuple):
 EFFORTS = {
     "small": Effort(0.0118, 10_000, 1.0, 1, keeps_rare_rules=False),
     "medium": Effort(0.0026, 10_000, 0.5, 1, may_hurry=True),
-    "large": Effort(0.0005, 50_000, 0.24, 3),
+    "large": Effort(0.0005, 50_000, 0.24, 2, may_hurry=True),
 }
 # For numbers a step costs more and each row tells more, so fewer rows are taught and held back.
 NUMBER_EFFORTS = {
