@@ -64,3 +64,10 @@ def test_a_saved_model_remembers_what_training_cleaned(tmp_path, read):
         ("'?' for missing",),
         (),
     ]
+
+
+def test_a_list_of_dicts_is_a_table_and_a_warning_names_the_callers_line():
+    rows = [{"contract": "monthly", "tenure": 4, "charges": 1}, {"charges": 1, "contract": "weekly"}]
+    with pytest.warns(RulesWarning, match="'weekly'") as caught:
+        assert RuleSet(CHURN).predict(rows).tolist() == ["yes", "no"]
+    assert caught[0].filename == __file__

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -153,6 +154,8 @@ def _open(X: Any) -> Frame:
         return Frame(tuple(map(str, X.columns.tolist())), len(X), lambda at: _from_pandas(X.iloc(axis=1)[at]))
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _from_mapping({name: X[name] for name in X.dtype.names})
+    if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
+        return _from_mapping({name: [row.get(name) for row in X] for name in dict.fromkeys(chain(*X))})
     if isinstance(X, np.ndarray | list | tuple):
         return _from_matrix(X)
     if type(X).__module__.startswith("scipy.sparse"):

@@ -1,8 +1,11 @@
 """The phrases that messages about tables share."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
+from itertools import takewhile
+from traceback import walk_stack
 from typing import TypeVar
 
 from rapidrules.errors import SHOWN, RulesError, RulesWarning, and_more, near_matches, shown, some, suggestion
@@ -25,9 +28,18 @@ def no_such_column(name: str, names: Sequence[str], purpose: str) -> RulesError:
 
 def warn(message: str) -> None:
     if (held := _held.get()) is None:
-        warnings.warn(message, RulesWarning, stacklevel=3)
+        warnings.warn(message, RulesWarning, stacklevel=_callers_level())
     else:
         held.append(message)
+
+
+def _callers_level() -> int:
+    """So that a warning names the user's own line."""
+    frames = takewhile(
+        lambda step: step[0].f_globals.get("__name__", "").startswith("rapidrules."),
+        walk_stack(sys._getframe(1)),
+    )
+    return 1 + len(list(frames))
 
 
 def next_quietly(items: Iterator[Item]) -> tuple[Item | None, list[str]]:
