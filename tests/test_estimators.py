@@ -30,3 +30,8 @@ def test_no_tag_turns_a_check_off(estimator):
     assert not (tags.classifier_tags or tags.regressor_tags).poor_score
     assert not tags.non_deterministic
     assert not tags.no_validation
+
+
+def test_score_takes_the_target_by_name_as_fit_does(estimator):
+    table = {"x": [0, 1] * 50, "y": ["no", "yes"] * 45 + ["yes", "no"] * 5}
+    assert estimator.fit(table, "y").score(table, "y") == 0.9

@@ -90,6 +90,17 @@ class _RuleEstimator(Settings, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+class _ScoredByName:
+    ruleset_: RuleSet
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or, for numbers, R². As in `fit`, `y` and `sample_weight` may name columns."""
+        if not isinstance(y, str) and not isinstance(sample_weight, str):
+            return super().score(X, y, sample_weight)  # type: ignore[misc]
+        check_is_fitted(self)
+        return self.ruleset_.evaluate(X, y, sample_weight)["accuracy" if self.ruleset_.classes else "r2"]
+
+
 class _SearchEstimator(_RuleEstimator):
     def plot_path(self, path: FilePath | None = None, *, ax: Any = None) -> Any:
         """A matplotlib figure of the validation score against size, with the chosen size marked."""
@@ -102,7 +113,7 @@ class _SearchEstimator(_RuleEstimator):
         return plot_path(points, self.ruleset_.n_conditions, path, ax=ax, score_name=name)
 
 
-class _RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
+class _RuleClassifier(_ScoredByName, ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """One column for each of `classes_`."""
         deciding = self._deciding_rules(X)
@@ -116,7 +127,7 @@ class DecisionSetClassifier(DecisionSetSettings, _RuleClassifier, _SearchEstimat
     """
 
 
-class DecisionSetRegressor(SearchSettings, RegressorMixin, _SearchEstimator):  # type: ignore[misc]
+class DecisionSetRegressor(SearchSettings, _ScoredByName, RegressorMixin, _SearchEstimator):  # type: ignore[misc]
     """The default learner under squared error: a decision list whose rules each predict a mean.
 
     It chooses its own size by validation. Fitted, it has `ruleset_`, and `path_`, the other sizes tried.

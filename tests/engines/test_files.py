@@ -1,4 +1,9 @@
 import json
+import signal
+import sys
+import time
+from functools import partial
+from subprocess import PIPE, Popen
 
 import pyarrow.csv
 import pyarrow.parquet
@@ -51,3 +56,21 @@ def test_a_sample_of_files_is_counted_on_all_of_them(folder_of, run):
         own["support"] for own in small["by_rule"][:-1]
     ]
     run("report m.json data --by x1 --out r.html", True)
+
+
+def test_ctrl_c_stops_a_long_query_at_once():
+    script = """
+from rapidrules.files.database import connected, interruptibly
+with connected() as database:
+    endless = database.sql("SELECT max(hash(a.range * b.range)) FROM range(10000000) a, range(10000000) b")
+    interruptibly(lambda: print(flush=True) or endless.to_arrow_table())
+"""
+    restore = partial(signal.signal, signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    with Popen([sys.executable, "-c", script], stdout=PIPE, stderr=PIPE, preexec_fn=restore) as child:
+        child.stdout.readline()
+        time.sleep(0.5)
+        child.send_signal(signal.SIGINT)
+        try:
+            assert child.communicate(timeout=60)[1].endswith(b"KeyboardInterrupt\n")
+        finally:
+            child.kill()

@@ -1,5 +1,6 @@
 """The `fit` command."""
 
+import os
 from collections import Counter
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -31,7 +32,8 @@ def fit(
     target: Annotated[str, Parameter(metavar="COLUMN", help="The column to predict.")],
     out: Annotated[str | None, Parameter(metavar="FILE", help="Where to save the model, as JSON.")] = None,
     path_out: Annotated[
-        str | None, Parameter(metavar="FOLDER", help="Also save a model of each size that was tried, here.")
+        str | None,
+        Parameter(metavar="FOLDER", help="Also save a model of each size that was tried, in this folder."),
     ] = None,
     weight: WeightColumn = None,
     group: Annotated[
@@ -58,6 +60,8 @@ def fit(
     if out == "-":
         raise RulesError("--out needs a file name: standard output takes the printed rules")
     check_out(out, *data, *filter(None, [kept_file]))
+    if path_out is not None and not os.path.isdir(path_out):
+        raise RulesError(f"--path-out {path_out!r} is not a folder: create it first")
     check_out(path_out and f"{path_out}/0-conditions.json", *data)
 
     from rapidrules.files.file_sets import open_data
@@ -122,7 +126,7 @@ def _report(estimate: "Estimate | NumberEstimate | None", model: "Model", advise
     from rapidrules.rules.evaluation import share_text
 
     if estimate is None:
-        cause = "the fit was cut short" if model.cut_short else "there are too few different rows"
+        cause = "the fit was cut short" if model.cut_short else "there are too few different rows or groups"
         say(f"No held-back accuracy: {cause}. The figures above are from training, so optimistic.")
         return
     if isinstance(estimate, NumberEstimate):

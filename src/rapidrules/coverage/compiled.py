@@ -4,8 +4,10 @@ import os
 import stat
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,12 +27,21 @@ _CHOOSING_FOLDER = threading.Lock()
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk where that is allowed."""
+    # Numba names the cache after the function, and would not notice a change in a file that it calls.
+    function.__qualname__ += f"_{_source_digest()}"
     cached = numba.njit(cache=True, **_OPTIONS)
     with suppress(RuntimeError):  # neither the install nor the home folder is writable
         return cached(function)
     with suppress(RuntimeError, OSError), _caching_in(_private_folder()):
         return cached(function)
     return numba.njit(**_OPTIONS)(function)
+
+
+@cache
+def _source_digest() -> str:
+    package = Path(__file__).parents[1]
+    files = sorted(path for part in ("coverage", "learners") for path in (package / part).rglob("*.py"))
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in files)):08x}"
 
 
 def _private_folder() -> Path:

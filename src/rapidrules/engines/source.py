@@ -125,8 +125,10 @@ class Source:
         if self._adapter:
             yield self._run(self._table, self._adapter, plan, wanted, seed)
         elif self._table.is_parquet:
+            from rapidrules.files.database import interruptibly
+
             with self._table.relation() as relation:
-                found = self._run(relation, DUCKDB, plan, wanted, seed)
+                found = interruptibly(lambda: self._run(relation, DUCKDB, plan, wanted, seed))
             yield found
         else:
             yield from self._run_on_batches(plan, wanted, seed)
