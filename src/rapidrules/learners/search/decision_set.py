@@ -11,7 +11,7 @@ from rapidrules.coverage.rows import Rows
 from rapidrules.errors import RulesError
 from rapidrules.learners.draft import Draft
 from rapidrules.learners.search.efforts import EFFORTS, NUMBER_EFFORTS
-from rapidrules.learners.search.goals import F1, MAX_TURN, Goal, RecallAtAlertRate, RecallAtPrecision, turned
+from rapidrules.learners.search.goals import MAX_TURN, Goal, RecallAtPrecision, goal_of, turned
 from rapidrules.learners.search.limits import Limits
 from rapidrules.learners.search.losses import (
     ERRORS,
@@ -55,7 +55,7 @@ class DecisionSetSearch:
             plan = Plan(rows, limits, NUMBER_EFFORTS[settings.size], False, self.seed, self.run)
             return _Fit(plan, squared_loss(rows.amounts.levels, float(plan.counts.sum()))).draft()
         assert isinstance(settings, DecisionSetSettings)
-        goal = _goal_of(settings)
+        goal = goal_of(settings)
         if rows.n_classes > 2 and (goal or settings.monotone):
             wanted = f"objective {settings.objective!r}" if goal else "monotone"
             raise RulesError(f"{wanted} is for two classes, and the target has {rows.n_classes}")
@@ -81,14 +81,6 @@ class DecisionSetSearch:
         ):
             return draft
         return replace(instead, notes=(SEGMENTS_INSTEAD,))
-
-
-def _goal_of(settings: DecisionSetSettings) -> Goal | None:
-    if settings.at_precision is not None:
-        return RecallAtPrecision(settings.at_precision)
-    if settings.at_alert_rate is not None:
-        return RecallAtAlertRate(settings.at_alert_rate)
-    return F1() if settings.objective == "f1" else None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from rapidrules.settings import DecisionSetSettings
+
 MAX_TURN = 0.8  # in log-odds, for one step
 STEERING = 6.0  # log-odds for each unit by which precision is off
 
@@ -92,3 +94,11 @@ class RecallAtPrecision:
 
     def excess(self, alerts: Alerts) -> float:
         return self.precision * alerts.false - (1 - self.precision) * alerts.hits
+
+
+def goal_of(settings: DecisionSetSettings) -> Goal | None:
+    if settings.at_precision is not None:
+        return RecallAtPrecision(settings.at_precision)
+    if settings.at_alert_rate is not None:
+        return RecallAtAlertRate(settings.at_alert_rate)
+    return F1() if settings.objective == "f1" else None

@@ -1,12 +1,13 @@
 """Shed just enough alerts to meet a goal's limit, at the least cost in hits."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from rapidrules.coverage.bin_tests import BinTest, Conjunction, merge_tests, size_of
 from rapidrules.coverage.covers import Words, first_to_fire, members
-from rapidrules.coverage.features import CategoryFeature, NumberFeature
+from rapidrules.coverage.features import Bins, CategoryFeature, Feature, NumberFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.search.goals import Alerts, Goal
 from rapidrules.learners.search.limits import Limits
@@ -80,39 +81,11 @@ class Trimmer:
         rows, own = self.rows, members(alone)
         hits = rows.counts[own] * (rows.labels[own] == rows.positive)
         relief = self._relief(hits, rows.counts[own] - hits)
-        options = []
-        for place, feature in enumerate(rows.searched):
-            bins = rows.bins[place, own]
-            sums = np.array([np.bincount(bins, part, feature.n_bins + 1)[:-1] for part in (hits, relief)])
-            if isinstance(feature, CategoryFeature):
-                sides = [(0, sums[:, : len(feature.categories)])]
-            elif isinstance(feature, NumberFeature) and not feature.special:
-                below = sums.cumsum(axis=1)
-                sides = [(1, below[:, :-1]), (-1, below[:, -1:] - below[:, :-1])]
-            else:
-                continue
-            for side, (lost, shed) in sides:
-                if side * self.limits.sides[place] >= 0 and (shed > LEAST_SHED * excess).any():
-                    bounded = any(
-                        t.feature == place
-                        and not t.listed
-                        and (t.low > 0 if side > 0 else t.high < feature.n_bins - 1)
-                        for t in tests
-                    )
-                    price = 0.0 if bounded else CONDITION_PRICE * rows.grain
-                    costs = np.where(
-                        shed > LEAST_SHED * excess,
-                        (lost + price + 1e-3 * shed) / np.clip(shed, 1e-9, excess),
-                        np.inf,
-                    )
-                    cut = int(costs.argmin())
-                    bounds = (cut + 1, feature.n_bins - 1) if side > 0 else (0, cut) if side else (0, -1)
-                    options.append(
-                        (
-                            float(costs[cut]),
-                            BinTest(place, *bounds, feature.has_missing, not side, () if side else (cut,)),
-                        )
-                    )
+        options = [
+            option
+            for place in range(len(rows.searched))
+            for option in self._tightenings(tests, place, rows.bins[place, own], (hits, relief), excess)
+        ]
         moves: list[tuple[float, Conjunction]] = [(hits.sum() / np.clip(relief.sum(), 1e-9, excess), ())]
         for cost, test in sorted(options):
             tighter = merge_tests((*tests, test))
@@ -122,3 +95,34 @@ class Trimmer:
             ):
                 return [*moves, (cost, tighter)]
         return moves
+
+    def _tightenings(
+        self, tests: Conjunction, place: int, bins: Bins, stakes: tuple[Vector, Vector], excess: float
+    ) -> Iterator[tuple[float, BinTest]]:
+        """One feature's cheapest test on each side. `stakes` are the rows' hits and their relief."""
+        feature, last = self.rows.features[place], self.rows.features[place].n_bins - 1
+        sums = np.array([np.bincount(bins, part, feature.n_bins + 1)[:-1] for part in stakes])
+        for side, (lost, shed) in _shed_by_side(feature, sums).items():
+            enough = shed > LEAST_SHED * excess
+            if side * self.limits.sides[place] < 0 or not enough.any():
+                continue
+            ranges = [test for test in tests if test.feature == place and not test.listed]
+            bounded = any(test.low > 0 if side > 0 else test.high < last for test in ranges)
+            price = 0.0 if bounded else CONDITION_PRICE * self.rows.grain
+            costs = np.where(enough, (lost + price + 1e-3 * shed) / np.clip(shed, 1e-9, excess), np.inf)
+            cut = int(costs.argmin())
+            low, high = {1: (cut + 1, last), -1: (0, cut), 0: (0, -1)}[side]
+            yield (
+                float(costs[cut]),
+                BinTest(place, low, high, feature.has_missing, not side, () if side else (cut,)),
+            )
+
+
+def _shed_by_side(feature: Feature, sums: Vector) -> dict[int, Vector]:
+    """What each test would shed: 1 for lower bounds, -1 for upper bounds, 0 for leaving out a category."""
+    if isinstance(feature, CategoryFeature):
+        return {0: sums[:, : len(feature.categories)]}
+    if not isinstance(feature, NumberFeature) or feature.special:
+        return {}
+    below = sums.cumsum(axis=1)
+    return {1: below[:, :-1], -1: below[:, -1:] - below[:, :-1]}

@@ -15,6 +15,7 @@ from rapidrules.run import Run
 from rapidrules.settings import SubmodularSettings
 
 N_FOLDS = 3
+N_FINALISTS = 10  # the best trials, which validation can hardly tell apart
 # Past either of these, tuning uses only the first fold: the others would add more time than certainty.
 MANY_CANDIDATES = 500
 MANY_ROWS = 10_000
@@ -86,7 +87,12 @@ class Method(ABC, Generic[SettingsType]):
             drafts = map(self._draft, (fold.problem for fold in folds), chosen)
             return fmean(map(measure, folds, drafts))
 
-        shares = self.tune(lambda shares: trial(shares, Fold.score))
+        scores: dict[Terms, float] = {}
+        shares = self.tune(lambda shares: scores.setdefault(shares, trial(shares, Fold.score)))
+        if self.settings.polish and len(folds) > 1 and not self.run.cut_short:
+            shares = self._best_on_all_rows(
+                sorted(scores, key=scores.__getitem__, reverse=True)[:N_FINALISTS], rows
+            )
         if len(rows.features) > MANY_COLUMNS and not self.run.cut_short:
             standard_error = (chance_auc(folds) - 0.5) / CHANCE_ERRORS
             if trial(shares, Fold.score) < trial(FIRST_GUESS, Fold.score) + standard_error:
@@ -94,6 +100,16 @@ class Method(ABC, Generic[SettingsType]):
         if self.run.cut_short or trial(shares, Fold.auc) > chance_auc(folds):
             return in_rows(shares, rows), []
         return _priced_out(shares, rows), ["No set of rules did better than chance on the validation rows."]
+
+    def _best_on_all_rows(self, finalists: list[Terms], rows: Rows) -> Terms:
+        """Weights that suit the folds may lie on an edge, and choose other rules once all rows count."""
+        whole = Fold(rows, rows, self.pose(rows))
+
+        def score(shares: Terms) -> float:
+            rules = self.maximise(whole.problem, in_rows(shares, rows), final=True)
+            return whole.score(self._draft(whole.problem, rules))
+
+        return max(finalists, key=score)
 
     def _draft(self, problem: Problem, rules: list[int]) -> Draft:
         return Draft(
