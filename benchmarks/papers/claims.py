@@ -11,6 +11,7 @@ from benchmarks.papers.models import BITSET_RAPID, IDS, POLISHED_IDS, RAPID, Pee
 from benchmarks.papers.study import FAR, Study
 from benchmarks.papers.tasks import CENSUS, MUSHROOM, TITANIC, WHOLE_MUSHROOM, Task
 from benchmarks.tables import Split
+from rapidrules.coverage.column_order import in_own_order
 from rapidrules.coverage.rows import collect_rows
 from rapidrules.coverage.runs import lay_out
 from rapidrules.learners.submodular import rapid
@@ -93,7 +94,7 @@ def _rules(fitted: Any) -> set:
 def _gains(rough: Any, exact: Any, split: Split) -> tuple[float, float]:
     """A fitted model has lost its idle rules, so the rough choice is made again, and counted on bitsets."""
     run, seed, weights = Run.start(rough.n_jobs, None), rough.random_state, rough.lambdas_
-    rows = collect_rows(training_table(split.X_train, split.y_train), seed, run)
+    rows = collect_rows(in_own_order(training_table(split.X_train, split.y_train), Run()), seed, run)
     method = rapid.RAPID(rough, seed, run)
     problem = method.pose(rows)
     recounted = Problem(problem.candidates, BitsetEngine(lay_out(rows), problem.candidates, run))
