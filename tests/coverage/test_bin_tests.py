@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from rapidrules.coverage.bin_tests import BinTest, merge_tests, shortest_decimal, to_condition
@@ -30,6 +30,7 @@ def test_a_threshold_is_the_roundest_number_in_its_gap(low, high, expected):
 @given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=2, unique=True))
 def test_a_threshold_always_splits_its_two_values(pair):
     low, high = sorted(pair)
+    assume(high > -np.finfo(np.float64).max)  # no finite number lies below that
     assert low <= shortest_decimal(low, high) < high
 
 

@@ -83,7 +83,7 @@ class Source:
         """Up to `limit` of a column's values that are not null, drawn evenly from all the rows."""
 
         def plan(frame: Any) -> Any:
-            return frame.select(raw(position), DRAW).drop_nulls().top_k(limit, by=DRAW)
+            return frame.select(raw(position), DRAW).drop_nulls().sort(DRAW, descending=True).head(limit)
 
         found: list[pa.Table] = []
         for part in self._parts(stage, plan, {}, seed=0):
