@@ -58,9 +58,10 @@ def roundest_instant(low: float, high: float) -> float:
     """In `low < instant <= high`: the start of a year if there is one, else of a month, a day and so on."""
     ends = np.array([low, high]).astype("int64").astype("datetime64[us]")
     for unit in ("Y", "M", "D", "h", "m", "s", "ms"):
-        before, last = ends.astype(f"datetime64[{unit}]")
+        before, last = ends.astype(f"datetime64[{unit}]").astype("int64").tolist()
         if before < last:
-            return float((last - (last - before - 1) // 2).astype("datetime64[us]").astype("int64"))
+            middle = np.array(last - (last - before - 1) // 2).astype(f"datetime64[{unit}]")
+            return float(middle.astype("datetime64[us]").astype("int64"))
     return high
 
 

@@ -115,7 +115,7 @@ def _assemble(parts: dict[str, NDArray[np.int64]], convention: Convention | None
     )
     days, months = parts["day"] + parts[day], parts["month"] + parts[month]
     start = ((year - 1970) * 12 + months - 1).astype("datetime64[M]")
-    midnight = start.astype("datetime64[D]") + (days - 1)
+    midnight = start.astype("datetime64[D]") + (days - 1).astype("timedelta64[D]")
     valid = (year > 0) & (months >= 1) & (months <= 12) & (midnight.astype("datetime64[M]") == start)
     valid &= (parts["hour"] < 24) & (parts["minute"] < 60) & (parts["second"] <= 60)
     minutes = parts["hour"] * 60 + parts["minute"] - parts["offset"]

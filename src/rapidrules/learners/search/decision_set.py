@@ -34,7 +34,7 @@ from rapidrules.run import Run
 from rapidrules.settings import DecisionSetSettings, SearchSettings
 
 MAX_LOOSENINGS = 4  # tries to use up a goal's limit on all the rows
-LUCKY_ROWS = 2.5  # that a condition wins on the training rows, and not on new ones
+LUCKY_ROWS = 3.5  # that a condition wins on the training rows, and not on new ones
 SEGMENTS_INSTEAD = (
     "No rule improved accuracy on validation rows, so these are risk segments: use their probabilities."
 )
