@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rapidrules.coverage.cuts import MAX_CUTS
-from rapidrules.coverage.distinct import number_distinct
+from rapidrules.coverage.distinct import DistinctRows, number_distinct, thinned
 from rapidrules.coverage.runs import lay_out
 from rapidrules.coverage.weights import to_counts
 from rapidrules.run import Run
@@ -93,3 +93,11 @@ def test_a_group_stays_in_one_fold():
     training, held = next(rows.folds(4, seed=0))
     assert len(set(held.bins[0, : len(held)])) == 10
     assert not set(held.bins[0, : len(held)]) & set(training.bins[0, : len(training)])
+
+
+def test_a_sample_fills_its_budget_though_one_row_has_most_of_the_weight():
+    weights, ones = np.append(1e6, np.ones(9999)), np.ones(10_000, np.intp)
+    rows = DistinctRows(np.arange(10_000), weights, ones, np.arange(10_000, dtype=np.int32))
+    sample = thinned(rows, np.zeros(10_000, np.int32), 1000)
+    assert (len(sample.sources), sample.weights[0]) == (999, 1e6)
+    assert sample.weights[1:].sum() == pytest.approx(9999)

@@ -11,6 +11,7 @@ from rapidrules.rules.sampling import class_rates
 from rapidrules.rules.table import Categories, TrainingTable
 from rapidrules.run import Run
 
+REFILLS = 3
 CHUNK_ROWS = 1 << 16  # a chunk's hashes stay in cache while each column is mixed in
 
 
@@ -64,6 +65,10 @@ def thinned(distinct: DistinctRows, labels: NDArray[np.int32], budget: int) -> D
         rates < 1, rates * sizes / np.maximum(np.bincount(labels, distinct.weights), 1e-300), np.inf
     )
     chances = np.minimum(by_weight[labels] * distinct.weights, 1.0)
+    for _ in range(REFILLS):  # a heavy row can be kept only once, so the others get what it leaves
+        unsure = chances < 1
+        chances[unsure] *= (budget - 1 - np.count_nonzero(~unsure)) / max(chances[unsure].sum(), 1e-300)
+        np.minimum(chances, 1.0, out=chances)
     # The rows are shuffled, so keep those at which the running chance passes a whole number.
     kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
     renumbered = np.unique(distinct.families[kept], return_inverse=True)[1].astype(np.int32)
