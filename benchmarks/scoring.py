@@ -32,7 +32,7 @@ def _tables(options, usual=None):
 
 
 def speed(options):
-    """A million rows in pandas, text as categories: seconds of boosting's predict, and ours as a share."""
+    """A million rows in pandas, text as categories: seconds of boosting's predict, and our lead."""
     for name, X, y in _tables(options, TABLES):
         X = X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category"))
         rules = DecisionSetClassifier().fit(X, y).ruleset_
