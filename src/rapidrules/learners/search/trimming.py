@@ -101,7 +101,7 @@ class Trimmer:
     ) -> Iterator[tuple[float, BinTest]]:
         """One feature's cheapest test on each side. `stakes` are the rows' hits and their relief."""
         feature, last = self.rows.features[place], self.rows.features[place].n_bins - 1
-        sums = np.array([np.bincount(bins, part, feature.n_bins + 1)[:-1] for part in stakes])
+        sums = np.array([np.bincount(bins, part, feature.n_bins + 1)[:-1] for part in stakes], np.float64)
         for side, (lost, shed) in _shed_by_side(feature, sums).items():
             enough = shed > LEAST_SHED * excess
             if side * self.limits.sides[place] < 0 or not enough.any():
