@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import kernel, read_only
 from rapidrules.coverage.hashing import Hashes, bits_of, hash_texts, mix
-from rapidrules.rules.sampling import class_rates
+from rapidrules.rules.sampling import class_rates, rates_by_weight
 from rapidrules.rules.table import Categories, TrainingTable
 from rapidrules.run import Run
 
@@ -61,9 +61,7 @@ def thinned(distinct: DistinctRows, labels: NDArray[np.int32], budget: int) -> D
     """A sample in which a row's chance goes by its class and weight. Its new weight makes up for that."""
     sizes = np.bincount(labels).astype(np.float64)
     rates = class_rates(sizes, budget - 1)
-    by_weight = np.where(
-        rates < 1, rates * sizes / np.maximum(np.bincount(labels, distinct.weights), 1e-300), np.inf
-    )
+    by_weight = rates_by_weight(rates, sizes, np.bincount(labels, distinct.weights))
     chances = np.minimum(by_weight[labels] * distinct.weights, 1.0)
     for _ in range(REFILLS):  # a heavy row can be kept only once, so the others get what it leaves
         unsure = chances < 1

@@ -15,7 +15,7 @@ from rapidrules.engines.roles import Roles
 from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.weights import WEIGHT, check_weights, weight_cells, weight_sums, with_weight
 from rapidrules.errors import RulesError
-from rapidrules.rules.sampling import Floats, class_rates
+from rapidrules.rules.sampling import Floats, class_rates, rates_by_weight
 from rapidrules.tables.buffers import to_numpy
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import as_column
@@ -70,8 +70,8 @@ def draw_sample(source: Source, strata: Strata, budget: int, seed: int) -> tuple
     roles = strata.roles
     rates = class_rates(strata.copies, max(budget - SPARE_DEVIATIONS * math.sqrt(budget), budget / 2))
     weight = nw.lit(1.0)
-    if roles.weight is not None:  # a class that is kept whole keeps its lightest rows too
-        rates = np.where(rates < 1, rates * strata.copies / strata.weights, math.inf)
+    if roles.weight is not None:
+        rates = rates_by_weight(rates, strata.copies, strata.weights)
         weight = nw.col(WEIGHT)
     by_name = dict(zip(strata.names, rates.tolist(), strict=True))
     rate = _stratum(roles).replace_strict(by_name, default=nw.lit(0.0), return_dtype=nw.Float64)

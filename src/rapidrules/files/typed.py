@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from rapidrules.files.formats import read_raw
 from rapidrules.files.options import FileOptions
+from rapidrules.rules.scales import DAY
 from rapidrules.rules.table import Categories
 from rapidrules.run import count_threads, map_in_threads
 from rapidrules.tables.buffers import Arrow, from_categories, from_numpy, is_text
@@ -16,8 +17,6 @@ from rapidrules.tables.frames import History, as_frame, with_date_order
 from rapidrules.tables.kinds import date_order as order_in
 from rapidrules.tables.messages import warn
 from rapidrules.tables.text import EXACT_BELOW, Reading, read_text
-
-DAY = 86_400_000_000  # microseconds
 
 
 def read_table(

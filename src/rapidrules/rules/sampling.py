@@ -1,5 +1,7 @@
 """How many rows a search may hold, and how a sample of that size is shared among the classes."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +23,11 @@ def class_rates(sizes: Floats, budget: float) -> Floats:
     is_rare = sizes * budget / sizes.sum() < floor
     left = budget - np.minimum(sizes[is_rare], floor).sum()
     return np.minimum(np.where(is_rare, floor / np.maximum(sizes, 1e-300), left / sizes[~is_rare].sum()), 1.0)
+
+
+def rates_by_weight(rates: Floats, sizes: Floats, weights: NDArray[Any]) -> Floats:
+    """Each class's chance for a unit of weight. A class that is kept whole keeps its lightest rows too."""
+    return np.where(rates < 1, rates * sizes / np.maximum(weights, 1e-300), np.inf)
 
 
 def expected_distinct(copies: NDArray[np.integer]) -> float:

@@ -11,7 +11,7 @@ from rapidrules.rules.model import Model
 from rapidrules.rules.table import Column
 
 EPOCH, MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
-DAY = 86_400_000_000
+DAY = 86_400_000_000  # microseconds
 EARLIEST, LATEST = ((edge - EPOCH) // MICROSECOND for edge in (datetime.min, datetime(9999, 12, 31)))
 
 
