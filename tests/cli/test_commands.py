@@ -11,7 +11,8 @@ import pytest
 
 from rapidrules import RuleSet
 from rapidrules.cli import main
-from rapidrules.cli.terminal import showing_progress, stopping_gently
+from rapidrules.cli.signals import stopping_gently
+from rapidrules.cli.terminal import showing_progress
 from tests.formats.models import CHURN, ROWS
 
 FIT = "fit train.csv --target y --learner rapid --n-trials 5"

@@ -4,10 +4,8 @@ import io
 import os
 import signal
 import sys
-import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -15,6 +13,7 @@ from rapidrules.cli.adopt import adopt
 from rapidrules.cli.export import export
 from rapidrules.cli.fit import fit
 from rapidrules.cli.score import evaluate, predict, report
+from rapidrules.cli.signals import unwinding_on_signals
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError, RulesWarning
 
@@ -30,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     received: list[int] = []
     try:
-        with _unwinding_on_signals(received), warnings.catch_warnings():
+        with unwinding_on_signals(received), warnings.catch_warnings():
             warnings.simplefilter("default", RulesWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             _app()(arguments, print_error=False, exit_on_error=False)
@@ -52,27 +51,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _discard_output()
         return _fail(str(error), FAILED)
     return 0
-
-
-@contextmanager
-def _unwinding_on_signals(received: list[int]) -> Iterator[None]:
-    """A request to end acts as Ctrl-C does, so that temporary files are removed."""
-
-    def unwind(number: int, _: object) -> None:
-        received.append(number)
-        if len(received) == 1:  # another must not cut the cleaning short
-            raise KeyboardInterrupt
-
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
-    ours = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in ours:
-        signal.signal(number, unwind)
-    try:
-        yield
-    finally:
-        for number in ours:
-            signal.signal(number, signal.SIG_DFL)
 
 
 def _app() -> App:

@@ -10,7 +10,8 @@ from cyclopts import Parameter
 from rapidrules.cli.adopt import read_text_file
 from rapidrules.cli.arguments import DataFiles, Reading, WeightColumn, check_out
 from rapidrules.cli.options import settings_from, with_settings_options
-from rapidrules.cli.terminal import say, showing_progress, stopping_gently
+from rapidrules.cli.signals import stopping_gently
+from rapidrules.cli.terminal import say, showing_progress
 from rapidrules.errors import RulesError, some
 from rapidrules.files.options import USUAL
 from rapidrules.settings import DecisionSetSettings, SearchSettings

@@ -1,8 +1,6 @@
-"""Talking to the user on standard error: messages, progress and Ctrl-C."""
+"""Talking to the user on standard error: messages and progress."""
 
-import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -59,24 +57,3 @@ def _progress_bar() -> Iterator["Progress"]:
 
     with bar:
         yield show
-
-
-@contextmanager
-def stopping_gently(interrupted: threading.Event) -> Iterator[None]:
-    """The first Ctrl-C sets `interrupted`, and the second raises KeyboardInterrupt."""
-    usual = signal.getsignal(signal.SIGINT)
-    if usual is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
-        yield  # Ctrl-C is not ours to handle, as in a background job
-        return
-
-    def stop(*_: object) -> None:
-        signal.signal(signal.SIGINT, usual)
-        interrupted.set()
-        with suppress(RuntimeError):  # the signal may have come in the middle of another write
-            say("Stopping with the best rules so far. Press Ctrl-C again to abort.")
-
-    signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)

@@ -115,6 +115,7 @@ def split_rows(data: bytes, layout: Layout, rows: slice, line: int) -> pa.Table:
     # In a single column an empty line may be a row, so tidying must see it, and "" is one for certain.
     several = len(keys) > 1
     block = min(max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * len(keys)), LARGEST_BLOCK)
+    pa.enable_signal_handlers(False)  # Arrow's own handler loses a Ctrl-C that comes as a read ends
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(body)),
@@ -140,6 +141,8 @@ def split_rows(data: bytes, layout: Layout, rows: slice, line: int) -> pa.Table:
         if "straddl" in str(error):
             raise RulesError("a row runs on for megabytes. Look for a quote that is never closed.") from None
         raise
+    finally:
+        pa.enable_signal_handlers(True)
     if quoted:
         _check_quotes(table, body, dialect.separator)
     if dialect.padded:
