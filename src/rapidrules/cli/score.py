@@ -11,7 +11,7 @@ from rapidrules.cli.arguments import DataFiles, ModelFile, Reading, WeightColumn
 from rapidrules.cli.options import split_list
 from rapidrules.cli.terminal import say, showing_progress
 from rapidrules.errors import RulesError
-from rapidrules.files.options import USUAL
+from rapidrules.files.options import USUAL, FileOptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,14 +54,15 @@ def predict(
     """Give each row's prediction, probability and deciding rule (0 is the default)."""
     from rapidrules.files.file_sets import FileSet, open_data
     from rapidrules.files.output import check_ending, write_batches
+    from rapidrules.files.streaming import columns_to_score
     from rapidrules.formats.expectations import whose_probability
     from rapidrules.ruleset import RuleSet
 
     out = None if out == "-" else out
     check_out(out, model, *data)
     check_ending(out)
-    rules, rows = RuleSet.load(model), open_data(data, reading)
-    names = [name for names in keep or () for name in split_list(names)]
+    rules, names = RuleSet.load(model), [name for names in keep or () for name in split_list(names)]
+    rows = open_data(data, reading, choose=columns_to_score(rules.model, reading, names))
     # A bar would be drawn over the predictions.
     with_bar = isinstance(rows, FileSet) and not (out is None and sys.stdout.isatty())
     with showing_progress() if with_bar else nullcontext(lambda *_: None) as progress:
@@ -97,10 +98,9 @@ def evaluate(
     reading: Reading = USUAL,
 ) -> None:
     """Measure a model on labelled rows, as a whole and rule by rule."""
-    from rapidrules.files.file_sets import open_data
-
     with showing_progress() as progress:
-        evaluation = _load_for(model, target).evaluate(open_data(data, reading, progress), target, weight)
+        rules = _load_for(model, target)
+        evaluation = rules.evaluate(_labelled(data, reading, progress, rules, target, weight), target, weight)
     print(_as_json(evaluation) if json else evaluation)
 
 
@@ -128,7 +128,11 @@ def report(
     check_out(out, model, *data)
     with showing_progress() as progress:
         rules = _load_for(model, target)
-        rules.report(open_data(data, reading, progress), target, out, sample_weight=weight, by=by)
+        if by is None:
+            rows = _labelled(data, reading, progress, rules, target, weight)
+        else:  # it may hold dates, whose order any other column may show
+            rows = open_data(data, reading, progress)
+        rules.report(rows, target, out, sample_weight=weight, by=by)
     say(f"Saved the report to {out}")
 
 
@@ -139,6 +143,21 @@ def _load_for(model: str, target: str | None) -> "RuleSet":
     if target is None and rules.model.target is None:
         raise RulesError("the model does not know the name of its target: give the column with --target")
     return rules
+
+
+def _labelled(
+    data: Sequence[str],
+    reading: FileOptions,
+    progress: "Progress",
+    rules: "RuleSet",
+    target: str | None,
+    weight: str | None,
+) -> "pa.Table | FileSet":
+    from rapidrules.files.file_sets import open_data
+    from rapidrules.files.streaming import columns_to_score
+
+    roles = [name for name in (rules.model.target if target is None else target, weight) if name is not None]
+    return open_data(data, reading, progress, columns_to_score(rules.model, reading, roles=roles))
 
 
 def _as_json(figures: object) -> str:

@@ -2,42 +2,66 @@
 
 import codecs
 import re
+from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from rapidrules.errors import RulesError
 from rapidrules.files.decoding import not_encoded
-from rapidrules.files.dialects import as_standard
+from rapidrules.files.dialects import Dialect, as_standard
 from rapidrules.files.layout import Layout, find_layout
-from rapidrules.files.options import FileOptions
-from rapidrules.files.tidying import FOOTER_ROWS, NOTE, tidy, warn_of_footer
+from rapidrules.files.options import ChooseColumns, FileOptions
+from rapidrules.files.splitting import split_cells, split_some
+from rapidrules.files.tidying import FOOTER_ROWS, NOTE, tidy, tidy_some, warn_of_footer
 from rapidrules.tables.buffers import count_byte, matches, select
 from rapidrules.tables.messages import count, shown, warn
 
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 4 << 10  # holds any footer
-BLOCK_BYTES = 4 << 20
-BLOCK_BYTES_PER_COLUMN = 8 << 10  # wide rows need larger blocks, or each column comes in tiny pieces
-LARGEST_BLOCK = 1 << 30
 WIDE_TEXT_NULS = 0.2  # UTF-16 read as UTF-8 has a NUL beside each Latin letter, digit and separator
 
 _REST_OF_TWO_LINES = re.compile(rb"(?:[^\r\n]*[\r\n]*){2}")
 
 
-def read_delimited(data: bytes, options: FileOptions) -> pa.Table:
+def read_delimited(data: bytes, options: FileOptions, choose: ChooseColumns | None = None) -> pa.Table:
     """An empty cell is null. The message of a `RulesError` follows the file's name."""
     try:
         if not is_utf8(options.encoding):
             data = data.decode(options.encoding).encode()
         layout, start = layout_of(data, options.header)
-        table = split_rows(data, layout, slice(start, end_of_rows(data, start, layout)), layout.line)
+        rows = slice(start, end_of_rows(data, start, layout))
+        chosen = choose([name for name in layout.names if name]) if choose else None
+        if chosen is not None and (table := _read_some(data, layout, rows, chosen)) is not None:
+            return table
+        table = split_rows(data, layout, rows, layout.line)
     except UnicodeError:
         raise not_encoded(options.encoding) from None
     return tidy(table, layout.names)
+
+
+def _read_some(data: bytes, layout: Layout, rows: slice, chosen: Collection[str]) -> pa.Table | None:
+    """The quick way. None if the other columns could make any difference."""
+    names, dialect = layout.names, layout.dialect
+    quoted = _is_quoted(data, dialect, rows)
+    if len(names) < 2 or dialect.padded or _needs_rewriting(data, dialect, quoted):
+        return None
+    only = [at for at, name in enumerate(names) if at == 0 or not name or name in chosen]
+    only = sorted({*only, next((at for at, name in enumerate(names) if name), 0)})
+    table = split_some(
+        memoryview(data)[rows], len(names), dialect.separator, only if only[1:] else [0, 1], quoted
+    )
+    return None if table is None else tidy_some(table, names)
+
+
+def _is_quoted(data: bytes, dialect: Dialect, rows: slice) -> bool:
+    return dialect.single_quotes or data.find(b'"', rows.start, rows.stop) >= 0
+
+
+def _needs_rewriting(data: bytes, dialect: Dialect, quoted: bool) -> bool:
+    return bool(dialect.gap) or dialect.single_quotes or (quoted and (dialect.padded or b"\\" in data))
 
 
 def is_utf8(encoding: str) -> bool:
@@ -100,8 +124,8 @@ def split_rows(data: bytes, layout: Layout, rows: slice, line: int) -> pa.Table:
     if not re.search(rb"\S", body):
         return pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(keys), names=keys)
     dialect = layout.dialect
-    quoted = dialect.single_quotes or data.find(b'"', rows.start, rows.stop) >= 0
-    if dialect.gap or dialect.single_quotes or (quoted and (dialect.padded or b"\\" in data)):
+    quoted = _is_quoted(data, dialect, rows)
+    if _needs_rewriting(data, dialect, quoted):
         body = memoryview(as_standard(bytes(body), dialect))
     ragged = []
 
@@ -112,27 +136,8 @@ def split_rows(data: bytes, layout: Layout, rows: slice, line: int) -> pa.Table:
         ragged.append(row)
         return "error"
 
-    # In a single column an empty line may be a row, so tidying must see it, and "" is one for certain.
-    several = len(keys) > 1
-    block = min(max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * len(keys)), LARGEST_BLOCK)
-    pa.enable_signal_handlers(False)  # Arrow's own handler loses a Ctrl-C that comes as a read ends
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(body)),
-            pyarrow.csv.ReadOptions(column_names=keys, block_size=block),
-            pyarrow.csv.ParseOptions(
-                delimiter=dialect.separator,
-                newlines_in_values=quoted,
-                ignore_empty_lines=several,
-                invalid_row_handler=skip_if_blank,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=several,
-            ),
-        )
+        table = split_cells(body, len(keys), dialect.separator, multiline=quoted, if_ragged=skip_if_blank)
     except pa.ArrowInvalid as error:
         if ragged:
             raise _ragged(ragged[0], bytes(body), layout, line) from None
@@ -141,8 +146,6 @@ def split_rows(data: bytes, layout: Layout, rows: slice, line: int) -> pa.Table:
         if "straddl" in str(error):
             raise RulesError("a row runs on for megabytes. Look for a quote that is never closed.") from None
         raise
-    finally:
-        pa.enable_signal_handlers(True)
     if quoted:
         _check_quotes(table, body, dialect.separator)
     if dialect.padded:

@@ -12,7 +12,7 @@ from rapidrules.errors import RulesError
 from rapidrules.files import blocks, formats
 from rapidrules.files.delimited import is_utf8
 from rapidrules.files.formats import reading
-from rapidrules.files.options import USUAL, FileOptions
+from rapidrules.files.options import USUAL, ChooseColumns, FileOptions
 from rapidrules.files.paths import ending, find_files
 from rapidrules.files.typed import read_file
 from rapidrules.run import Progress, silent
@@ -30,7 +30,10 @@ GZIP_RATIO = 8  # a table seldom packs tighter
 
 
 def open_data(
-    given: Sequence[str], options: FileOptions = USUAL, progress: Progress = silent
+    given: Sequence[str],
+    options: FileOptions = USUAL,
+    progress: Progress = silent,
+    choose: ChooseColumns | None = None,
 ) -> "pa.Table | FileSet":
     """A table in memory if it is small, or if its format or a pipe allows nothing else."""
     paths = find_files(given)
@@ -41,12 +44,12 @@ def open_data(
                     f"Can't read {path} with other files: it is a pipe. Save it to a file first."
                 )
             if len(paths) == 1:
-                return read_file(path, options)
+                return read_file(path, options, choose)
     data = FileSet(paths, options, progress)
     if not data.is_small():
         return data
     if list(map(os.path.expanduser, given)) == paths[:1] or not (data.is_parquet or paths[1:]):
-        return read_file(paths[0], options)
+        return read_file(paths[0], options, choose)
     return pa.concat_tables(data.batches())
 
 

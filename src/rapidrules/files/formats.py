@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 import pyarrow as pa
 
 from rapidrules.errors import RulesError, some
-from rapidrules.files.options import USUAL, FileOptions
+from rapidrules.files.options import USUAL, ChooseColumns, FileOptions
 from rapidrules.files.orange import has_orange_header
 from rapidrules.files.paths import ending
 from rapidrules.tables.frames import check_names
@@ -47,7 +47,9 @@ _ORANGE = Format("Orange", (".tab",), "orange:read_orange", header_is_optional=T
 _BY_ENDING = {end: one for one in (_EXCEL, PARQUET, JSON_LINES, _WEKA, _ORANGE) for end in one.endings}
 
 
-def read_raw(path: str | os.PathLike[str], options: FileOptions = USUAL) -> pa.Table:
+def read_raw(
+    path: str | os.PathLike[str], options: FileOptions = USUAL, choose: ChooseColumns | None = None
+) -> pa.Table:
     """Every cell is text, or null if empty, except that Parquet keeps its types. `-` is standard input.
 
     A column that the file declares to hold categories is a dictionary.
@@ -58,7 +60,8 @@ def read_raw(path: str | os.PathLike[str], options: FileOptions = USUAL) -> pa.T
         if data.startswith(GZIP):
             data = gzip.decompress(data)
         found = format_of(data, data, ending(path), options)
-        return resolve_name(f"{__package__}.{found.reader}")(data, options)
+        read = resolve_name(f"{__package__}.{found.reader}")
+        return read(data, options, choose) if found is DELIMITED else read(data, options)
 
 
 @contextmanager

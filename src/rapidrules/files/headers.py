@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, zip_longest
 
 from rapidrules.errors import RulesError
@@ -21,7 +21,10 @@ Rows = Sequence[Sequence[str]]
 def check_is_header(top: Sequence[str], body: Rows) -> None:
     if not body:
         return
-    columns = _columns(top, [row for row in body if row != top] if len(top) > 1 else body)
+    rows = [row for row in body if row != top] if len(top) > 1 else body
+    if _has_names_over_numbers(top, rows):
+        return
+    columns = list(_columns(top, rows))
     over_numbers = [name for name, cells in columns if _all_numbers(cells) and not _GAP.fullmatch(name)]
     numbers = [name for name in over_numbers if NUMBER.fullmatch(name)]
     if 2 * len(numbers) > len(over_numbers) and not _in_sequence(numbers):
@@ -34,8 +37,15 @@ def check_is_header(top: Sequence[str], body: Rows) -> None:
         raise _no_header((recurring or top)[0])
 
 
+def _has_names_over_numbers(top: Sequence[str], body: Rows) -> bool:
+    """The usual header, with no number in it, is settled by its first column of numbers."""
+    if any(map(NUMBER.fullmatch, top)):
+        return False
+    return any(_all_numbers(cells) and not _GAP.fullmatch(name) for name, cells in _columns(top, body))
+
+
 def check_is_data(top: Sequence[str], body: Rows) -> None:
-    columns = _columns(top, body)
+    columns = list(_columns(top, body))
     if not columns or any(NUMBER.fullmatch(cell) or cell in cells for cell, cells in columns):
         return
     words = [(cell, cells) for cell, cells in columns if not _GAP.fullmatch(cell)]
@@ -51,10 +61,10 @@ def check_is_data(top: Sequence[str], body: Rows) -> None:
         )
 
 
-def _columns(top: Sequence[str], body: Rows) -> list[tuple[str, list[str]]]:
+def _columns(top: Sequence[str], body: Rows) -> Iterator[tuple[str, list[str]]]:
     """Each cell of the top row, with the values under it."""
     columns = islice(zip_longest(top, *body, fillvalue=""), min(len(top), JUDGED_COLUMNS))
-    return [(name, [cell for cell in cells if not _GAP.fullmatch(cell)]) for name, *cells in columns]
+    return ((name, [cell for cell in cells if not _GAP.fullmatch(cell)]) for name, *cells in columns)
 
 
 def _all_numbers(cells: list[str]) -> bool:

@@ -1,7 +1,11 @@
 """What a user may have to say about a file."""
 
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+ChooseColumns = Callable[[Sequence[str]], Collection[str] | None]
+"""From a file's columns to those that are needed, or None for all. The others may come back blank."""
 
 
 @dataclass(frozen=True, kw_only=True)

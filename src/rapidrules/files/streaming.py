@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from rapidrules.errors import RulesError
 from rapidrules.files.file_sets import FileSet
+from rapidrules.files.options import ChooseColumns, FileOptions
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Column, Convention, Table
 from rapidrules.run import Progress
@@ -42,6 +43,24 @@ def scoring_batches(
         done += batch.num_rows
         progress("Scoring" if rows.n_rows else f"Scored {done:,} rows", done, rows.n_rows or 0)
     findings.warn()
+
+
+def columns_to_score(
+    model: Model, options: FileOptions, keep: Sequence[str] = (), roles: Sequence[str] = ()
+) -> ChooseColumns:
+    """Those of the rules, those to `keep`, and those with `roles` such as the target's."""
+
+    def choose(names: Sequence[str]) -> set[str] | None:
+        if not options.date_order and any(column.kind == "date" for column in model.used_columns):
+            return None  # any other column may show the order of day and month
+        header = Frame(tuple(names), 0, lambda position: np.empty(0))
+        try:
+            used = [at for _, at in locate(header, model, "the model", roles)]
+            return {names[at] for at in (*used, *(header.position(name, "") for name in (*keep, *roles)))}
+        except RulesError:
+            return None  # scoring says what is lacking, after any fault of the file itself
+
+    return choose
 
 
 def _needed(rows: FileSet, model: Model, keep: Sequence[str]) -> list[str] | None:

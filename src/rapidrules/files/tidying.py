@@ -37,6 +37,24 @@ def tidy(table: pa.Table, names: Sequence[str]) -> pa.Table:
     return _without_total(table, lambda: [table])
 
 
+def tidy_some(some: pa.Table, names: Sequence[str]) -> pa.Table | None:
+    """What `tidy` gives, with blanks for the other columns, if these show that it would keep every row.
+
+    They are two or more, named by position: the first, the first with a name, and all with none.
+    """
+    check_names([name for name in names if name])
+    if not some.num_rows or not any(map(_opens_with_data, some.columns)):
+        return None
+    label, *others = _row(some, some.num_rows - 1)
+    if _TOTAL.fullmatch(label) or not any(others):
+        return None
+    found = dict(zip(map(int, some.column_names), some.columns, strict=True))
+    if any(rows.size for rows in _filler(some, [names[at] for at in found], None)):
+        return None
+    blank = pa.nulls(some.num_rows)
+    return _named(pa.Table.from_arrays([found.get(at, blank) for at in range(len(names))], names), names)
+
+
 def tidy_blocks(
     blocks: Iterable[pa.Table], names: Sequence[str], again: Callable[[], Iterable[pa.Table]] | None
 ) -> Iterator[pa.Table]:
@@ -131,7 +149,7 @@ def _without_filler(tables: Iterable[pa.Table], names: Sequence[str]) -> Iterato
 
 
 def _filler(
-    table: pa.Table, names: Sequence[str], seen: set[str]
+    table: pa.Table, names: Sequence[str], seen: set[str] | None
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The blank rows, and the header's repeats. `seen` gathers two values of the first named column."""
     first = table.column(0)
@@ -143,9 +161,9 @@ def _filler(
         cells = table.column(named)
         repeats = _rows_equal_to(names, table, to_numpy(pc.ends_with(cells, names[named]), False))
         for part in (cells[:UNITS_SAMPLE_ROWS], cells):
-            if len(seen) < 2:
+            if seen is not None and len(seen) < 2:
                 seen.update(part.unique().drop_null()[:2].to_pylist())
-        if len(seen) == 1:  # tick boxes hold their own names
+        if seen is not None and len(seen) == 1:  # tick boxes hold their own names
             repeats = repeats[:0]
     return _rows_equal_to([""] * len(names), table, empty), repeats
 
@@ -178,12 +196,11 @@ def _without_units(table: pa.Table) -> pa.Table:
         return table
     units, n_labels = [], 0
     for cells in table.columns:
-        top = clean(distinct(cells.slice(0, 1)))
-        if not len(top.values) or placeholders(top).all():
-            continue
-        word = top.values[0].as_py()
-        if _number_share(top) or _recurs(cells):
+        if _opens_with_data(cells):
             return table
+        if not len(top := _top(cells).values):
+            continue
+        word = top[0].as_py()
         if _number_share(clean(distinct(cells.slice(1, UNITS_SAMPLE_ROWS)))) == 1:
             units.append(word)
         else:
@@ -193,6 +210,17 @@ def _without_units(table: pa.Table) -> pa.Table:
         return table
     warn(f"Left out the row under the header: it has {some(units)} over numbers, so it was taken for units.")
     return table.slice(1)
+
+
+def _top(cells: Arrow) -> Distinct:
+    top = clean(distinct(cells.slice(0, 1)))
+    return top.without(placeholders(top))
+
+
+def _opens_with_data(cells: Arrow) -> bool:
+    """Then the first row is neither units nor an underline."""
+    top = _top(cells)
+    return bool(len(top.values)) and (bool(_number_share(top)) or _recurs(cells))
 
 
 def _recurs(cells: Arrow) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rapidrules.files.formats import read_raw
-from rapidrules.files.options import FileOptions
+from rapidrules.files.options import ChooseColumns, FileOptions
 from rapidrules.rules.scales import DAY
 from rapidrules.rules.table import Categories
 from rapidrules.run import count_threads, map_in_threads
@@ -50,9 +50,11 @@ def read_table(
     return pa.Table.from_arrays([cells for cells, *_ in found], schema=schema)
 
 
-def read_file(path: str | os.PathLike[str], options: FileOptions) -> pa.Table:
+def read_file(
+    path: str | os.PathLike[str], options: FileOptions, choose: ChooseColumns | None = None
+) -> pa.Table:
     """With no kinds yet, for a fit to decide them or a model to impose them."""
-    return with_date_order(read_raw(path, options), options.date_order)
+    return with_date_order(read_raw(path, options, choose), options.date_order)
 
 
 def _to_arrow(reading: Reading, text: Arrow) -> Arrow:
