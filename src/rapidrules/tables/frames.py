@@ -20,6 +20,7 @@ from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, chunks, from_codes, from_numpy, from_strings, is_text, select
 from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import is_declared
+from rapidrules.tables.enums import from_enum
 from rapidrules.tables.messages import no_such_column, some
 
 Raw = NDArray[Any] | Arrow
@@ -166,12 +167,16 @@ def _open(X: Any) -> Frame:
     import narwhals as nw
 
     frame = nw.from_native(X, pass_through=True)
-    if isinstance(frame, nw.LazyFrame):
-        frame = frame.collect()
-    if not isinstance(frame, nw.DataFrame):
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
         return _from_matrix(X)
-    names = tuple(frame.columns)
-    return Frame(names, len(frame), lambda at: _from_arrow(frame.get_column(names[at]).to_arrow()))
+    schema = frame.collect_schema()  # first, since DuckDB's ENUM comes to Arrow as any dictionary
+    rows, names = frame.collect() if isinstance(frame, nw.LazyFrame) else frame, tuple(schema)
+
+    def column(at: int) -> Arrow:
+        cells = _from_arrow(rows.get_column(names[at]).to_arrow())
+        return from_enum(cells) if schema[names[at]] == nw.Enum else cells
+
+    return Frame(names, len(rows), column)
 
 
 def _from_mapping(X: Mapping[Any, Any]) -> Frame:
