@@ -172,12 +172,41 @@ def test_excel_values_become_exact_text(cells):
     assert cells("t.xlsx", workbook([["k", "v"], *(["x", v] for v in texts)]))["v"] == list(texts.values())
 
 
-def test_a_percentage_is_its_stored_fraction_with_a_warning(cells):
+def test_a_percentage_is_the_text_that_a_csv_file_would_hold(cells):
     def as_percent(book):
-        book["Data"]["B2"].number_format = "0.0%"
+        for row in range(1, 9):
+            book["Data"].cell(row, 2).number_format = "0%"
+        book["Data"]["A2"].number_format = '0"%"'  # only a sign after the number
 
-    with pytest.warns(RulesWarning, match="percentages in 'rate'"):
-        assert cells("t.xlsx", workbook([["a", "rate"], [1, 0.12]], as_percent))["rate"] == ["0.12"]
+    rows = [["a", "rate"], [1, 0.07], [2, 0.1255], [3, -1], [4, None], [5, "n/a"]]
+    assert cells("t.xlsx", workbook(rows, as_percent)) == {
+        "a": ["1", "2", "3", "4", "5"],
+        "rate": ["7%", "12.55%", "-100%", None, "n/a"],
+    }
+
+
+def test_percentages_in_runs_of_an_ods_sheet_are_found(cells):
+    def cell(kind, value, times=1):
+        return (
+            f'<table:table-cell table:number-columns-repeated="{times}" '
+            f'office:value-type="{kind}" office:value="{value}"/>'
+        )
+
+    def table(name, *rows):
+        rows = (f'<table:table-row table:number-rows-repeated="2">{row}</table:table-row>' for row in rows)
+        return f'<table:table table:name="{name}">{"".join(rows)}</table:table>'
+
+    tables = table("Other", cell("percentage", 1, 4)) + table(
+        "Data", cell("float", 0.5, 4), cell("float", 0.5, 2) + cell("percentage", 0.07, 2)
+    )
+    spaces = (f'xmlns:{one}="urn:oasis:names:tc:opendocument:xmlns:{one}:1.0"' for one in ("table", "office"))
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f"<office:document {' '.join(spaces)}>{tables}</office:document>")
+    plain, mixed = ["0.5"] * 4, ["0.5", "0.5", "7%", "7%"]
+    found = cells("t.ods", saved.getvalue(), sheet="Data", header=False)
+    assert list(found.values()) == [plain, plain, mixed, mixed]
 
 
 def test_an_ods_file_is_read(cells):

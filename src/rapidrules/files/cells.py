@@ -9,12 +9,17 @@ from rapidrules.tables.buffers import Arrow, from_strings, matches, to_numpy
 from rapidrules.tables.numerals import PLAIN
 from rapidrules.tables.text import EXACT_BELOW
 
-_LIKE_THOUSANDS = r"^(-?[1-9]\d{0,2}\.\d\d[1-9])$"
+_LIKE_THOUSANDS = r"^(-?[1-9]\d{0,2}\.\d\d[1-9])(%?)$"
 
 
 def number_text(number: float) -> str:
     """The shortest text that reads back exactly."""
     return str(int(number)) if number.is_integer() and abs(number) < EXACT_BELOW else repr(number)
+
+
+def percent_text(fraction: float) -> str:
+    """To the 15 digits that a spreadsheet keeps, so that 0.07 is 7% exactly."""
+    return f"{100 * fraction:.15g}%"
 
 
 def text_column(cells: Sequence[str | None]) -> pa.Array:
@@ -26,6 +31,6 @@ def unmistakable(text: Arrow) -> Arrow:
     pointed = text.filter(pc.match_substring(text, "."))
     if not len(pointed) or not all(matches(part, _LIKE_THOUSANDS).all() for part in (pointed[:1], pointed)):
         return text
-    if not (matches(text, PLAIN) | to_numpy(text.is_null())).all():
+    if not (matches(pc.utf8_rtrim(text, "%"), PLAIN) | to_numpy(text.is_null())).all():
         return text
-    return pc.replace_substring_regex(text, _LIKE_THOUSANDS, r"\10")
+    return pc.replace_substring_regex(text, _LIKE_THOUSANDS, r"\10\2")

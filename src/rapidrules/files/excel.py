@@ -2,7 +2,9 @@
 
 import io
 import re
+from contextlib import suppress
 from datetime import date, time, timedelta
+from typing import cast
 
 import pyarrow as pa
 from python_calamine import (
@@ -16,10 +18,10 @@ from python_calamine import (
 )
 
 from rapidrules.errors import RulesError
-from rapidrules.files.cells import number_text, text_column, unmistakable
+from rapidrules.files.cells import number_text, percent_text, text_column, unmistakable
 from rapidrules.files.layout import HEAD_LINES, find_header
 from rapidrules.files.options import FileOptions
-from rapidrules.files.sheet_xml import Marks, find_marks
+from rapidrules.files.sheet_xml import open_sheet
 from rapidrules.files.tidying import tidy
 from rapidrules.tables.messages import count, shown, some, warn
 
@@ -40,7 +42,14 @@ def read_excel(data: bytes, options: FileOptions) -> pa.Table:
     if sheet.start is None:
         raise RulesError(f"sheet {sheet.name!r} is empty.")
 
-    rows = [[_cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    values = sheet.to_python(skip_empty_area=False)
+    rows = [[_cell_text(cell) for cell in row] for row in values]
+    parts = open_sheet(data, sheet.name)
+    for down, across in parts.percent_cells:
+        with suppress(IndexError):  # a format may reach past the last value
+            if type(number := values[down][across]) in (int, float):
+                rows[down][across] = percent_text(cast(float, number))
+    del values
     _fill_merged(rows, sheet)
     used = [at for at, cells in enumerate(zip(*rows, strict=True)) if any(map(str.strip, cells))]
     top = next((at for at, row in enumerate(rows) if any(row)), 0)
@@ -48,8 +57,7 @@ def read_excel(data: bytes, options: FileOptions) -> pa.Table:
     first, names = find_header(head, options.header)
     first += top
     columns = [unmistakable(text_column([row[at] for row in rows[first:]])) for at in used]
-    marks = find_marks(data, sheet.name, range(first, len(rows)))
-    _heed(marks, dict(zip(used, names, strict=True)), len(rows) - 1)
+    _check_computed(parts.first_uncomputed(range(first, len(rows))), len(rows) - 1)
     return tidy(pa.Table.from_arrays(columns, names=[str(at) for at in used]), names)
 
 
@@ -115,16 +123,12 @@ def _fill_merged(rows: list[list[str]], sheet: CalamineSheet) -> None:
                 row[left] = rows[top][left]
 
 
-def _heed(marks: Marks, names: dict[int, str], last_row: int) -> None:
-    if marks.uncomputed:
-        row, cell = marks.uncomputed
-        advice = "Open the file in a spreadsheet program and save it."
-        if row < last_row:
-            raise RulesError(f"cell {cell} holds a formula with no saved value. {advice}")
-        # The last row is often one of totals, which is left out anyway.
-        warn(f"Cell {cell} holds a formula with no saved value, read as missing. {advice}")
-    if percent := [name for at, name in names.items() if at in marks.percent_columns]:
-        warn(
-            f"Read the percentages in {some(percent)} as the sheet stores them: 12% is 0.12. "
-            "In a CSV file 12% is 12, so give fractions there."
-        )
+def _check_computed(uncomputed: tuple[int, str] | None, last_row: int) -> None:
+    if uncomputed is None:
+        return
+    row, cell = uncomputed
+    advice = "Open the file in a spreadsheet program and save it."
+    if row < last_row:
+        raise RulesError(f"cell {cell} holds a formula with no saved value. {advice}")
+    # The last row is often one of totals, which is left out anyway.
+    warn(f"Cell {cell} holds a formula with no saved value, read as missing. {advice}")

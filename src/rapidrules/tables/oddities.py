@@ -34,6 +34,8 @@ class Oddities:
     """The rows that they fill."""
     unseen: Mapping[Label, int] = field(default_factory=dict)
     """The rows of each category or code that training did not see."""
+    doubt: str | None = None
+    """Why the column as a whole may not mean what it did in training."""
 
 
 @dataclass
@@ -61,17 +63,22 @@ class _Values:
 
 
 class Findings:
-    """At most two warnings for each column, however many batches it came in."""
+    """Each warning once for each column, however many batches it came in."""
 
     def __init__(self) -> None:
         self._columns: dict[str, tuple[Column, _Values, _Values]] = {}
+        self._doubts: dict[str, str] = {}
 
     def add(self, column: Column, oddities: Oddities) -> None:
         _, unread, unseen = self._columns.setdefault(column.name, (column, _Values(), _Values()))
         unread.add(dict.fromkeys(oddities.unread, 0), oddities.n_unread)
         unseen.add(oddities.unseen, sum(oddities.unseen.values()))
+        if oddities.doubt:
+            self._doubts.setdefault(column.name, oddities.doubt)
 
     def warn(self) -> None:
+        for doubt in self._doubts.values():
+            warn(doubt)
         for column, unread, unseen in self._columns.values():
             if unread.rows:
                 warn(_unread_words(column, unread))

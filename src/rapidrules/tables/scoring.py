@@ -19,6 +19,7 @@ from rapidrules.tables.kinds import as_booleans, as_dates, as_numbers, as_ranks,
 from rapidrules.tables.messages import count, some, warn
 from rapidrules.tables.oddities import KIND_WORDS, Findings, Oddities
 from rapidrules.tables.spellings import by_spelling, spelling, with_answers
+from rapidrules.tables.spreadsheets import against_training
 from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
@@ -116,7 +117,9 @@ def read_located(
     findings: Findings,
 ) -> Table:
     def read(item: tuple[Column, int]) -> tuple[Cells, Oddities]:
-        return read_column(rows_of(frame.column(item[1]), keep), item[0], frame)
+        column, raw = item[0], rows_of(frame.column(item[1]), keep)
+        own, oddities = read_column(raw, column, frame)
+        return own, against_training(raw, own, oddities, column, frame.history(item[1]))
 
     cells = {}
     for (column, _), found in zip(

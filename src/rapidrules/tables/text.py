@@ -35,9 +35,10 @@ _MISSING_WORDS = frozenset(MISSING.to_pylist())
 # Among words these can be real categories, such as the country NA.
 _MISSING_AMONG_NUMBERS = r"(?i)^(na|n\.a\.?|-?nan|none|nil|missing|\.|-+|\x{2013}|\x{2014})$"
 _NOT_A_WORD = re.compile(r"\d|true|false|inf", re.IGNORECASE)
+PERCENTAGE, PERCENT_SIGNS = r"[\d.,][ \x{a0}\x{202f}]*%", "percent signs"
 _DRESSINGS = (
     (r"\p{Sc}", "currency signs"),
-    ("%", "percent signs"),
+    (PERCENTAGE, PERCENT_SIGNS),
     (r"\d[, '\x{202f}\x{2009}\x{2019}]\d", "thousands separators or decimal commas"),
     (r"^\(|\x{2212}|\d-$", "brackets or other marks for minus"),
     (r"\pL{3}|^\D*$", "words among the numbers"),

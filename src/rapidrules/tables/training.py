@@ -15,6 +15,7 @@ from rapidrules.tables.distinct import HEAD_ROWS, distinct_for_fit
 from rapidrules.tables.frames import Frame, History, Raw, as_frame, rows_of
 from rapidrules.tables.kinds import date_order, infer, unusable
 from rapidrules.tables.messages import SHOWN, and_more, count, shown
+from rapidrules.tables.spreadsheets import serial_note
 from rapidrules.tables.targets import read_target, target_name
 from rapidrules.tables.text import Copies
 from rapidrules.tables.weights import read_groups, read_weights
@@ -160,6 +161,8 @@ def _read_feature(
         notes += _case_twins(cells.values, f"Column {name!r} has categories")
     if _is_constant(cells):
         return _Feature(Column(name, None), constant=True)
+    if reading.kind == "number" and not isinstance(cells, Categories) and (note := serial_note(name, cells)):
+        notes.append(note)
     described = Column(
         name,
         reading.kind,

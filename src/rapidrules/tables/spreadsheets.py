@@ -1,0 +1,102 @@
+"""Numbers that a spreadsheet stores one way and shows another: dates, and percentages."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rapidrules.errors import RulesError
+from rapidrules.rules.table import Categories, Cells, Column
+from rapidrules.tables.buffers import count_byte, from_strings, is_text, matches
+from rapidrules.tables.dates import is_written_as_date
+from rapidrules.tables.distinct import distinct, is_declared
+from rapidrules.tables.frames import History, Raw
+from rapidrules.tables.messages import shown
+from rapidrules.tables.oddities import Oddities
+from rapidrules.tables.text import PERCENT_SIGNS, PERCENTAGE
+
+# As counts of days, these run from 1927 to 2099, and from 1990 to 2039.
+ANY_DAYS, RECENT_DAYS = (10_000, 73_051), (32_874, 51_136)
+FRACTION_SHARE = 0.75  # most percentages pass 1, and few fractions do
+
+_SERIAL = r"^[1-7]\d{4}([.,]\d+)?$"
+_DATE = re.compile(r"^(date|fecha)\b|(\w*datum|\b(\w*(?<!up|li|di|an)date|datetime|timestamp|dob|birthday))$")
+_MOMENT = re.compile(
+    r"\b(time|day|dt|at|on|since|until|start|end|due|sign ?up|created|updated|modified|joined|hired|born"
+    r"|registered|opened|closed|expiry|expires|deadline|login|seen)$"
+)
+_AMOUNT = re.compile(
+    r"\b(to|per|full|part) (date|day|time)\b|\b(amount|amt|balance|salary|pay|income|price|cost|value|total"
+    r"|sales|revenue|count|id|key|code|elapsed)\b"
+)
+_AS_DATES = "Give the cells a date format in the spreadsheet, or write them as 2024-01-01."
+
+
+def serial_note(name: str, numbers: NDArray[Any]) -> str | None:
+    """Salaries lie in the same range, so the name has to speak of a date."""
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    days = ANY_DAYS if _DATE.search(words) else RECENT_DAYS if _MOMENT.search(words) else None
+    if days is None or _AMOUNT.search(words):
+        return None
+    if not days[0] <= np.fmin.reduce(numbers) <= np.fmax.reduce(numbers) < days[1]:
+        return None
+    return (
+        f"Column {name!r} was read as numbers, but they look like dates saved as counts of days, "
+        f"where 45292 is 2024-01-01. {_AS_DATES}"
+    )
+
+
+def against_training(
+    raw: Raw, cells: Cells, oddities: Oddities, column: Column, history: History
+) -> Oddities:
+    """Refuses dates for numbers and numbers for dates, and adds any doubt about percentages."""
+    if isinstance(cells, Categories):
+        return oddities
+    _check_not_swapped(cells, oddities, column)
+    if column.kind != "number":
+        return oddities
+    return replace(oddities, doubt=_percent_doubt(raw, cells, column, history))
+
+
+def _check_not_swapped(cells: NDArray[Any], read: Oddities, column: Column) -> None:
+    """Counts of days are not turned into dates, since programs start counting on different days."""
+    if not read.unread or read.n_unread <= np.count_nonzero(~np.isnan(cells)):
+        return
+    unread = from_strings(list(map(str, read.unread)))
+    if column.kind == "date" and (serials := matches(unread, _SERIAL)).mean() > 0.5:
+        example = shown(read.unread[int(serials.argmax())])
+        raise RulesError(
+            f"Column {column.name!r} holds numbers such as {example}, but in training it held dates. "
+            f"They look like dates saved as counts of days. {_AS_DATES}"
+        )
+    if column.kind == "number" and (dates := is_written_as_date(unread)).mean() > 0.5:
+        raise RulesError(
+            f"Column {column.name!r} holds dates such as {shown(read.unread[int(dates.argmax())])}, but in "
+            "training it held numbers. If those were dates saved as counts of days, fit again with dates."
+        )
+
+
+def _percent_doubt(raw: Raw, numbers: NDArray[Any], column: Column, history: History) -> str | None:
+    """12% is 12, but its fraction comes as 0.12."""
+    text = distinct(raw).values if is_declared(raw) else raw
+    has_signs = PERCENT_SIGNS in history.cleaned or (is_text(text) and _has_percentages(text))
+    if has_signs == (PERCENT_SIGNS in column.cleaned):
+        return None
+    if has_signs:
+        return (
+            f"Column {column.name!r} has percentages, and in training it had plain numbers. 12% is read as "
+            "12, so if training had 0.12 for it, the results are wrong: give fractions here too."
+        )
+    sizes = np.abs(numbers[(numbers != 0) & ~np.isnan(numbers)])
+    if not (sizes < 1).any() or (sizes <= 1).mean() < FRACTION_SHARE:
+        return None
+    return (
+        f"Column {column.name!r} seems to hold fractions, and in training it held percentages. 12% was read "
+        "as 12, so if 0.12 stands for it here, the results are wrong: write 12% or 12."
+    )
+
+
+def _has_percentages(text: Raw) -> bool:
+    return bool(count_byte(text, "%") and matches(text, PERCENTAGE).any())
