@@ -140,7 +140,10 @@ class DecisionSetSettings(SearchSettings, ClassifierSettings):
 
     def check(self) -> None:
         super().check()
-        if (self.at_precision is not None) + (self.at_alert_rate is not None) != (self.objective == "recall"):
+        points = [name for name in ("at_precision", "at_alert_rate") if getattr(self, name) is not None]
+        if points and self.objective != "recall":
+            raise RulesError(f"{points[0]} is for objective 'recall': choose that, or leave it out")
+        if self.objective == "recall" and len(points) != 1:
             raise RulesError("objective 'recall' goes with exactly one of at_precision and at_alert_rate")
         if self.objective == "auc" and self.min_precision:
             raise RulesError("min_precision is for rules that name a class, not for objective 'auc'")

@@ -61,6 +61,26 @@ def test_ctrl_c_during_a_fit_still_prints_and_saves_a_model(run, ctrl_c, monkeyp
     assert (code, out[:12], RuleSet.load("m.json").cut_short) == (0, "-- Cut short", True)
 
 
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("", "--target is missing. The column to predict."),
+        ("--target y --at-alert-rate 0.1", "--at-alert-rate is for --objective 'recall'"),
+        ("--target y --objective recall", "one of --at-precision and --at-alert-rate"),
+        ("--target y --size max_rules", "--size must be one of 'small', 'medium', 'large', not 'max_rules'"),
+    ],
+)
+def test_a_mistake_is_named_as_it_is_typed(run, options, said):
+    code, out, err = run(f"fit train.csv {options}")
+    assert (code > 0, out, said in err) == (True, "", True)
+
+
+def test_fit_warns_of_rules_that_do_not_beat_the_baseline(run):
+    Path("wrong.txt").write_text("if colour = 'b' then 1")
+    assert "no better than the baseline" not in run("fit train.csv --target y")[2]
+    assert "no better than the baseline" in run("fit train.csv --target y --keep wrong.txt --max-rules 1")[2]
+
+
 def test_a_second_ctrl_c_aborts(ctrl_c):
     with stopping_gently(interrupted := threading.Event()):
         ctrl_c()

@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from rapidrules.cli.adopt import adopt
 from rapidrules.cli.export import export
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _app()(arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
-        return _fail(f"{' '.join(str(error).split())} See --help.", MISUSED)
+        return _fail(f"{' '.join(_complaint(error).split())} See --help.", MISUSED)
     except RulesError as error:
         return _fail(str(error), FAILED)
     except KeyboardInterrupt:
@@ -66,6 +66,12 @@ def _app() -> App:
     for place, command in enumerate(COMMANDS):
         app.command(command, sort_key=place)
     return app
+
+
+def _complaint(error: CycloptsError) -> str:
+    if isinstance(error, MissingArgumentError) and error.argument and error.argument.parameter.help:
+        return f"{error.argument.name} is missing. {error.argument.parameter.help}"
+    return str(error)
 
 
 def _version() -> str:

@@ -14,7 +14,7 @@ from rapidrules.cli.signals import stopping_gently
 from rapidrules.cli.terminal import say, showing_progress
 from rapidrules.errors import RulesError, some
 from rapidrules.files.options import USUAL
-from rapidrules.settings import DecisionSetSettings, SearchSettings
+from rapidrules.settings import DecisionSetSettings, SearchSettings, Settings
 
 if TYPE_CHECKING:
     from rapidrules.estimating import Estimate, NumberEstimate
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MOSTLY_MISSED = 0.5  # below this recall, a good accuracy hides a class that the rules get wrong
 MAX_MISSED_NAMED = 5  # with many classes, the worst few make the point
+NO_BETTER = "warning: On held-back rows, rules learned this way do no better than the baseline."
 
 
 @with_settings_options
@@ -97,7 +98,7 @@ def fit(
     for other, score in fitted.path if path_out is not None else ():
         stored.save(other, file := f"{path_out}/{other.n_conditions}-conditions.json")
         say(f"Saved {file}, whose score on validation rows is {score:.3f}")
-    _report(estimate, fitted.model, advise=getattr(settings, "objective", "accuracy") in ("accuracy", "auc"))
+    _report(estimate, fitted.model, settings)
     if out is not None:
         say(f"Saved the model to {out}")
 
@@ -120,7 +121,7 @@ def _describe(prepared: "Prepared") -> None:
         say(f"warning: {note}")
 
 
-def _report(estimate: "Estimate | NumberEstimate | None", model: "Model", advise: bool) -> None:
+def _report(estimate: "Estimate | NumberEstimate | None", model: "Model", settings: Settings) -> None:
     from rapidrules.estimating import NumberEstimate
     from rapidrules.formats.literals import label_text
     from rapidrules.formats.text import rows_text
@@ -136,11 +137,17 @@ def _report(estimate: "Estimate | NumberEstimate | None", model: "Model", advise
             f"with an RMSE of {estimate.rmse:.4g}"
             f" (always-mean baseline: {estimate.baseline_rmse:.4g})."
         )
+        if estimate.r2 <= 0 and model.rules:
+            say(NO_BETTER)
         return
     say(
         f"Held-back accuracy: {share_text(estimate.accuracy, 1)} on {rows_text(estimate.n_rows)}"
         f" (always-majority baseline: {share_text(estimate.baseline, 1)})."
     )
+    objective = getattr(settings, "objective", "accuracy")
+    for_accuracy = objective == "accuracy" and getattr(settings, "class_weight", None) is None
+    if estimate.accuracy <= estimate.baseline and for_accuracy and model.rules and model.form != "segments":
+        say(NO_BETTER)
     missed = [(label, recall) for label, recall in estimate.recall.items() if recall < MOSTLY_MISSED]
     missed.sort(key=lambda pair: pair[1])
     if missed and not model.cut_short:  # then the cure is more time, not another objective
@@ -149,7 +156,7 @@ def _report(estimate: "Estimate | NumberEstimate | None", model: "Model", advise
         ]
         more = f", and under half of {len(missed) - len(found)} more" if len(missed) > len(found) else ""
         say(f"Of the held-back rows, the rules find only {', '.join(found)}{more}.")
-        if not advise:
+        if objective not in ("accuracy", "auc"):
             return
         if model.form == "segments":
             say("Rank the rows by their probability to find more.")

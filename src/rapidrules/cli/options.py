@@ -2,6 +2,7 @@
 
 import csv
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import Field, fields
@@ -46,8 +47,9 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     try:
         settings.check()
     except RulesError as error:
-        name, _, complaint = str(error).partition(" ")
-        raise RulesError(f"{_flag(name) if name in types else name} {complaint}") from None
+        complaint, *given_value = re.split(r"(?=, not (?!for ))", str(error), maxsplit=1)
+        complaint = re.sub(r"\w+", lambda word: _flag(word[0]) if word[0] in types else word[0], complaint)
+        raise RulesError("".join([complaint, *given_value])) from None
     return settings
 
 

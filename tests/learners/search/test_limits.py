@@ -161,7 +161,7 @@ def test_the_path_has_a_ready_model_of_each_size_and_the_chosen_one():
     ("settings", "message"),
     [
         ({"objective": "recall"}, "exactly one"),
-        ({"at_precision": 0.5}, "exactly one"),
+        ({"at_precision": 0.5}, "is for objective 'recall'"),
         ({"monotone": {"dept": 1}}, "did you mean 'debt'"),
         ({"monotone": {"kind": 1}}, "is a category"),
         ({"special": {"age": ["x"]}}, "special code"),
