@@ -44,7 +44,7 @@ def test_files_too_large_for_memory_give_the_same_rules(folder_of, run):
     large, small = (run("fit data --target y --weight w --row-budget 1500", own) for own in (True, False))
     assert large.out == small.out
     assert set(large.err.splitlines()) >= set(small.err.splitlines())
-    assert large.err.count("over the data") == 1
+    assert large.err.count("over the data") == 3  # the first two show that `id` never repeats
 
 
 def test_a_sample_of_files_is_counted_on_all_of_them(folder_of, run):

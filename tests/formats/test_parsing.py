@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import rapidrules
 from rapidrules import RuleSet
 from rapidrules.errors import RulesError
-from rapidrules.formats.parsing import read_rules
+from rapidrules.formats.grammar import read_script
+from rapidrules.formats.parsing import look_up
 from rapidrules.formats.text import condition_text
 from rapidrules.rules.conditions import IsNull, OneOf, Range, opposites
 from rapidrules.tables.training import training_table
@@ -53,7 +54,7 @@ def test_a_condition_prints_reads_back_stores_and_negates(condition, text, rows)
 
 def test_it_reads_what_a_person_would_type():
     text = "\ufeff# mine\r\nIF x BETWEEN 1 AND 2\r\n AND(plan=='monthly' or plan='yearly')Then 'yes';\r\n"
-    written = read_rules(text + "Else If x<>3 then 'no' else 'yes'", TABLE)
+    written = look_up(read_script(text + "Else If x<>3 then 'no' else 'yes'"), TABLE)
     assert written.rules == (
         ((Range("x", at_least=1, at_most=2), OneOf("plan", ("monthly", "yearly"))), "yes"),
         ((OneOf("x", (3.0,), negated=True),), "no"),
@@ -85,7 +86,7 @@ def test_it_reads_what_a_person_would_type():
 )
 def test_a_mistake_is_placed_and_explained(text, complaint):
     with pytest.raises(RulesError, match=complaint):
-        read_rules(text, TABLE)
+        look_up(read_script(text), TABLE)
 
 
 def test_written_outcomes_stand_and_statistics_are_counted():

@@ -1,6 +1,7 @@
 """A weighted sample of a lazy table, in which a rare class is kept whole."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -67,21 +68,41 @@ def count_strata(source: Source, roles: Roles) -> Strata:
 
 def draw_sample(source: Source, strata: Strata, budget: int, seed: int) -> tuple[pa.Table, Floats]:
     """A row's chance goes by its class and its weight, and its new weight makes up for that chance."""
-    roles = strata.roles
     rates = class_rates(strata.copies, max(budget - SPARE_DEVIATIONS * math.sqrt(budget), budget / 2))
-    weight = nw.lit(1.0)
-    if roles.weight is not None:
+    if strata.roles.weight is not None:
         rates = rates_by_weight(rates, strata.copies, strata.weights)
-        weight = nw.col(WEIGHT)
+    return _draw(source, strata, "drawing a sample", rates, budget, seed, {})
+
+
+def draw_every(
+    source: Source, strata: Strata, budget: int, tests: Sequence[nw.Expr], wanted: Wanted
+) -> tuple[pa.Table, Floats]:
+    """The labelled rows that pass any test, with their own weights."""
+    rates, only = np.full(len(strata.names), np.inf), nw.any_horizontal(*tests, ignore_nulls=True)
+    return _draw(source, strata, "looking for the values that the rules name", rates, budget, 0, wanted, only)
+
+
+def _draw(
+    source: Source,
+    strata: Strata,
+    stage: str,
+    rates: Floats,
+    limit: int,
+    seed: int,
+    wanted: Wanted,
+    *only: nw.Expr,
+) -> tuple[pa.Table, Floats]:
+    roles = strata.roles
+    weight = nw.lit(1.0) if roles.weight is None else nw.col(WEIGHT)
     by_name = dict(zip(strata.names, rates.tolist(), strict=True))
     rate = _stratum(roles).replace_strict(by_name, default=nw.lit(0.0), return_dtype=nw.Float64)
 
     def plan(frame: Any) -> Any:
         frame = with_weight(frame, roles.weight is not None).with_columns(chance=rate * weight)
-        drawn = frame.filter(nw.col(DRAW) < nw.col("chance"))
+        drawn = frame.filter(nw.col(DRAW) < nw.col("chance"), *only)
         return drawn.select(*map(raw, roles.keys), stands_for=weight / nw.col("chance").clip(upper_bound=1.0))
 
-    sample = source.rows("drawing a sample", plan, budget, _wanted(source, roles), seed)
+    sample = source.rows(stage, plan, limit, {**_wanted(source, roles), **wanted}, seed)
     return sample, to_numpy(sample["stands_for"])
 
 

@@ -11,19 +11,22 @@ import pyarrow as pa
 from rapidrules.engines.adapters import raw
 from rapidrules.engines.binning import bin_tops, may_fit
 from rapidrules.engines.cells import Typed
-from rapidrules.engines.drawing import count_strata, draw_sample
+from rapidrules.engines.drawing import count_strata, draw_every, draw_sample
 from rapidrules.engines.expressions import cut_at
-from rapidrules.engines.roles import HEAD_ROWS, Roles, after_first_rows
+from rapidrules.engines.free_text import after_counts, after_first_rows, after_sample
+from rapidrules.engines.missed import missed_rows
+from rapidrules.engines.roles import HEAD_ROWS, Roles, with_task
 from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.tallying import tally_lazily
 from rapidrules.engines.weights import WEIGHT, check_weights, weight_cells, weight_sums, with_weight
+from rapidrules.formats.grammar import Script
 from rapidrules.rules.model import Model
 from rapidrules.rules.recounting import Whole
 from rapidrules.rules.sampling import Floats, row_budget
 from rapidrules.rules.table import Label, TrainingTable
 from rapidrules.rules.tally import Tally
 from rapidrules.settings import Settings
-from rapidrules.tables.buffers import from_codes, to_numpy
+from rapidrules.tables.buffers import from_codes, from_numpy, to_numpy
 from rapidrules.tables.frames import as_column, as_frame
 from rapidrules.tables.messages import count
 from rapidrules.tables.results import to_arrow
@@ -32,9 +35,12 @@ from rapidrules.tables.training import training_table
 
 
 def reduce_table(
-    source: Source, roles: Roles, settings: Settings, seed: int, threads: int
+    source: Source, roles: Roles, settings: Settings, seed: int, threads: int, script: Script | None
 ) -> tuple[TrainingTable, Whole | None]:
-    """The rows to search and, if they are binned or sampled, what they stand for."""
+    """The rows to search and, if they are binned or sampled, what they stand for.
+
+    They have each value that the user's `script` names, if the table has it.
+    """
     budget = row_budget(settings.row_budget, len({*roles.keys, roles.weight} - {None}))
     reader = _Reader(source, roles, budget, threads)
     head = reader.first_rows(min(HEAD_ROWS, budget))
@@ -42,22 +48,37 @@ def reduce_table(
         return reader.table(head), None
 
     first = as_frame(source.named(head))
-    reader = replace(reader, roles=after_first_rows(roles, first, source))
-    if may_fit(map(first.column, reader.roles.keys), budget) and (table := reader.distinct_rows()):
+    roles, in_doubt = after_first_rows(with_task(roles, first), first)
+    reader = replace(reader, roles=roles)
+    # Rows are grouped at most once, which holds a fit to four passes.
+    grouped = not in_doubt and may_fit(map(first.column, roles.keys), budget)
+    if grouped and (table := reader.distinct_rows()):
         return table, None
 
-    strata = count_strata(source, reader.roles)
-    reader = replace(reader, roles=strata.roles)
+    strata = count_strata(source, roles)
     if strata.n_rows + strata.n_unlabelled <= budget:
-        return reader.table(reader.weighted_rows()), None
+        return replace(reader, roles=strata.roles).whole_table(), None
 
-    sample = reader.table(*draw_sample(source, strata, budget, seed))
-    names_numbers = getattr(settings, "keep", None) or getattr(settings, "special", None)
-    tops = {} if names_numbers or not sample.classes else bin_tops(sample, budget)
-    if tops and (binned := reader.binned_rows(tops, sample)):
-        return binned, Whole("bins", strata.n_rows, reader.tally, tops)
+    rows, weights = draw_sample(source, strata, budget, seed)
+    some = as_frame(source.named(rows.take(from_numpy(np.arange(0, len(rows), 1 + len(rows) // HEAD_ROWS)))))
+    reader = replace(reader, roles=after_sample(strata.roles, some, strata.n_rows))
+    regrouped = not grouped and may_fit(map(some.column, reader.roles.keys), budget)
+    if regrouped and (table := reader.distinct_rows()):
+        return table, None
+
+    sample = reader.table(rows, weights)
+    if script:
+        tests, wanted = missed_rows(script, sample, rows, source)
+        if tests:
+            more, theirs = draw_every(source, strata, budget, tests, wanted)
+            sample = reader.table(pa.concat_tables([rows, more]), np.concatenate([weights, theirs]))
+    elif sample.classes and not (grouped or regrouped or getattr(settings, "special", None)):
+        tops = bin_tops(sample, budget)
+        if tops and (binned := reader.binned_rows(tops, sample)):
+            return binned, Whole("bins", strata.n_rows, reader.tally, tops)
     notes = [f"Left out {count(strata.n_unlabelled, 'row')} with no label."] if strata.n_unlabelled else []
-    return replace(sample, notes=(*notes, *sample.notes)), Whole("sample", strata.n_rows, reader.tally)
+    notes += [own if own in reader.roles.notes else f"In a sample of the rows: {own}" for own in sample.notes]
+    return replace(sample, notes=tuple(notes)), Whole("sample", strata.n_rows, reader.tally)
 
 
 @dataclass(frozen=True)
@@ -70,15 +91,14 @@ class _Reader:
     def first_rows(self, limit: int) -> pa.Table:
         return self.source.rows(None, self._used_columns, limit)
 
-    def weighted_rows(self) -> pa.Table:
+    def whole_table(self) -> TrainingTable:
         """Rows of no weight were not counted, so they must not take up the budget."""
 
         def plan(frame: Any) -> Any:
             return self._used_columns(with_weight(frame, self._is_weighted))
 
-        return self.source.rows(
-            "reading the rows", plan, self.budget, weight_cells(self.source, self.roles.weight)
-        )
+        wanted = weight_cells(self.source, self.roles.weight)
+        return self.table(self.source.rows("reading the rows", plan, self.budget, wanted))
 
     def distinct_rows(self) -> TrainingTable | None:
         """None if they don't fit after all."""
@@ -145,7 +165,9 @@ class _Reader:
     def _counted_table(self, groups: pa.Table) -> TrainingTable:
         check_weights(groups)
         weights = to_numpy(groups[WEIGHT if self._is_weighted else COPIES]).astype(np.float64)
-        return self.table(groups, weights, to_numpy(groups[COPIES]))
+        copies = to_numpy(groups[COPIES])
+        roles = after_counts(self.roles, as_frame(self.source.named(groups)), copies)
+        return replace(self, roles=roles).table(groups, weights, copies)
 
 
 def _with_classes(rows: pa.Table, name: str, classes: tuple[Label, ...]) -> pa.Table | None:

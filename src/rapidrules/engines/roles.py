@@ -1,27 +1,17 @@
-"""What each column of a lazy table is to a fit, as far as its first rows can show."""
+"""What each column of a lazy table is to a fit."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-import pyarrow as pa
-
-from rapidrules.engines.adapters import raw
-from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.weights import weight_position
-from rapidrules.errors import RulesError
 from rapidrules.rules.table import Task
 from rapidrules.settings import Settings
-from rapidrules.tables.buffers import from_numpy, is_text, to_numpy
-from rapidrules.tables.distinct import distinct
-from rapidrules.tables.frames import Frame, Raw, as_frame
+from rapidrules.tables.frames import Frame
 from rapidrules.tables.kinds import unusable
 from rapidrules.tables.targets import distinct_labels, holds_amounts
-from rapidrules.tables.text import clean
-from rapidrules.tables.training import chosen_columns, why_left_out
+from rapidrules.tables.training import chosen_columns
 from rapidrules.tables.weights import read_groups, read_weights
 
-HEAD_ROWS = 100_000  # show which columns are of no use, and whether rows repeat
+HEAD_ROWS = 100_000  # enough to show whether values and rows repeat
 
 
 @dataclass(frozen=True)
@@ -63,18 +53,11 @@ class Roles:
         return sorted({*self.features, self.target, *([] if self.groups is None else [self.groups])})
 
 
-def after_first_rows(roles: Roles, head: Frame, source: Source) -> Roles:
-    """Without the columns of no use, since an identifier would make every row distinct."""
+def with_task(roles: Roles, head: Frame) -> Roles:
+    """The task stays open unless the first rows show amounts."""
     _check_types(roles, head)
-    task = roles.task or ("regression" if holds_amounts(head.column(roles.target)) else None)
-    notes = {}
-    for position in roles.features:
-        with suppress(RulesError):  # later rows may settle what these leave in doubt
-            notes[position] = why_left_out(head, position, position in roles.coded)
-        if notes.get(position) and _is_mostly_empty(head.column(position)) and _repeats(source, position):
-            del notes[position]
-    features = tuple(position for position in roles.features if not notes.get(position))
-    return replace(roles, features=features, task=task, notes=tuple(filter(None, notes.values())))
+    is_regression = roles.task is None and holds_amounts(head.column(roles.target))
+    return replace(roles, task="regression") if is_regression else roles
 
 
 def _check_types(roles: Roles, head: Frame) -> None:
@@ -84,21 +67,3 @@ def _check_types(roles: Roles, head: Frame) -> None:
         read_groups(head, head.names[roles.groups], None)
     if roles.weight is not None and unusable(head.column(roles.weight)):
         read_weights(head, head.names[roles.weight])
-
-
-def _is_mostly_empty(column: Raw) -> bool:
-    return is_text(column) and bool(np.mean(clean(distinct(column)).codes < 0) > 0.5)
-
-
-def _repeats(source: Source, position: int) -> bool:
-    """Whether text that looked free, in the few rows that had any, is categories over the whole table."""
-    name, key = source.names[position], raw(position)
-    found = source.groups(f"counting the values of {name!r}", lambda frame: frame, [key], [], HEAD_ROWS, {})
-    if found is None:
-        return False
-    copies = to_numpy(found[COPIES])
-    is_filled = clean(distinct(as_frame(found).column(0))).codes >= 0
-    if copies[is_filled].sum() > 2 * is_filled.sum():
-        return True
-    filled = found[key].take(from_numpy(np.repeat(np.arange(len(copies)), copies * is_filled)))
-    return why_left_out(as_frame(pa.table([filled], [name])), 0, False) is None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from rapidrules.errors import shown
-from rapidrules.formats.grammar import Comparison, Junction, Premise, Script, Statement, read_script
+from rapidrules.formats.grammar import Comparison, Junction, Premise, Script, Statement
 from rapidrules.formats.tokens import Token
 from rapidrules.formats.vocabulary import Vocabulary
 from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range, opposites
@@ -28,12 +28,8 @@ class Written:
     form: Form
 
 
-def read_rules(text: str, table: TrainingTable) -> Written:
-    """A mistake raises `RulesError`, with its line and column."""
-    return look_up(read_script(text), table)
-
-
 def look_up(script: Script, table: TrainingTable) -> Written:
+    """A mistake raises `RulesError`, with its line and column."""
     words = Vocabulary(table)
     if (
         table.classes

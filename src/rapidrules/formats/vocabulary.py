@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from typing import TypeVar
 
-from rapidrules.errors import shown, suggestion
+from rapidrules.errors import RulesError, shown, suggestion
 from rapidrules.formats.grammar import Comparison
 from rapidrules.formats.tokens import Token
 from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range
@@ -42,6 +42,16 @@ class Vocabulary:
                 f"Use `=`, `!=` or `in` in place of `{comparison.sign}`."
             )
         return Range.of(name, {comparison.sign: self._bound(comparison.values[0], name)})
+
+    def unknown_values(self, comparison: Comparison) -> list[Token]:
+        """Those that no row has, of a column that rules may test."""
+        unknown = []
+        for token in comparison.values:
+            try:
+                self._value(token, comparison.start.content)
+            except RulesError:
+                unknown.append(token)
+        return unknown
 
     def _bound(self, token: Token, name: str) -> float:
         column = self._columns[name]
