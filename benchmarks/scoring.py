@@ -18,6 +18,8 @@ from rapidrules.tallying import tally_of
 N_ROWS = 1_000_000
 TABLES = ["adult", "bank_marketing", "credit_default", "magic", "letter"]
 SPLITS = 10
+MIXED = 0.5
+COUNTS = ["number rules", "number flagged", "category rules", "category flagged", "other columns"]
 
 
 def _best(work, times=3) -> float:
@@ -58,14 +60,18 @@ def one_row(options):
 
 
 def drift(options):
-    """Reports on unseen rows that flag a rule, and rules flagged after their column is shifted."""
+    """Reports on unseen rows that flag a rule, and rules flagged after their column is shifted.
+
+    The most used column of numbers moves by one standard deviation. In that of categories, half the rows
+    take the commonest value. "other columns" are those said to have moved, though they were left alone.
+    """
     for name, X, y in _tables(options):
         row = {"table": name}
         for learner, splits in ((DecisionSetClassifier(), SPLITS), (RAPIDClassifier(n_trials=5), 2)):
             found = pd.DataFrame(_drift_once(learner, X, y, seed) for seed in range(splits)).sum()
             prefix = "rapid " * isinstance(learner, RAPIDClassifier)
             row |= {f"{prefix}reports": splits, f"{prefix}false": found["false"]}
-            row |= {} if prefix else {"shifted": found["shifted"], "flagged": found["flagged"]}
+            row |= {} if prefix else found[COUNTS].to_dict()
         yield row
 
 
@@ -73,20 +79,30 @@ def _drift_once(learner, X, y, seed) -> dict:
     X, fresh, y, labels = train_test_split(X, y, test_size=0.5, random_state=seed)
     rules = learner.fit(X, y).ruleset_
 
-    def flags(table):
-        found = find_drift(rules.model, tally_of(rules.model, table, labels, None))
-        return np.array([rule.coverage_flagged or rule.precision_flagged for rule in found])
+    def drifts(table):
+        return find_drift(rules.model, tally_of(rules.model, table, labels, None))
 
-    numbers = [column.name for column in rules.model.used_columns if column.kind == "number"]
-    uses = {
-        name: np.array([any(test.column == name for test in rule.conditions) for rule in rules.rules])
-        for name in numbers
-    }
-    found = {"false": int(flags(fresh).any()), "shifted": 0, "flagged": 0}
-    if uses:  # the most used column of numbers, by one standard deviation
-        name = max(uses, key=lambda name: uses[name].sum())
-        flagged = flags(fresh.assign(**{name: fresh[name] + fresh[name].std()}))[:-1]
-        found |= {"shifted": uses[name].sum(), "flagged": flagged[uses[name]].sum()}
+    def shifted(cells):
+        return cells + cells.std()
+
+    def mixed(cells):
+        return cells.mask(np.random.default_rng(seed).random(len(cells)) < MIXED, cells.mode()[0])
+
+    found = dict.fromkeys(COUNTS, 0) | {"false": int(any(rule.flagged for rule in drifts(fresh)))}
+    for kind, change in {"number": shifted, "category": mixed}.items():
+        uses = {
+            column.name: np.array(
+                [any(own.column == column.name for own in rule.conditions) for rule in rules.rules]
+            )
+            for column in rules.model.used_columns
+            if column.kind == kind
+        }
+        if uses:
+            name = max(uses, key=lambda name: uses[name].sum())
+            *after, _ = drifts(fresh.assign(**{name: change(fresh[name])}))
+            found[f"{kind} rules"] = uses[name].sum()
+            found[f"{kind} flagged"] = np.array([rule.flagged for rule in after])[uses[name]].sum()
+            found["other columns"] += len({other for rule in after for other in rule.moved_columns} - {name})
     return found
 
 

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
 from rapidrules.coverage.bin_tests import BinTest, merge_tests, to_condition
 from rapidrules.coverage.covers import Words, first_to_fire, members
-from rapidrules.coverage.features import CategoryFeature
+from rapidrules.coverage.features import CategoryFeature, tally_bins
 from rapidrules.coverage.knowledge import KeptFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
@@ -14,6 +16,7 @@ from rapidrules.rules.amounts import as_outcome, mean_and_spread
 from rapidrules.rules.conditions import Condition
 from rapidrules.rules.counting import class_rule
 from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.predicting import count_passing
 from rapidrules.rules.settling import Settled
 from rapidrules.rules.table import Column, Label, TrainingTable
 from rapidrules.rules.values import with_values, without_values
@@ -26,7 +29,7 @@ MOSTLY_ONE_CLASS = 0.8
 
 @dataclass
 class Finisher:
-    """The drafts of one fit share most of their conditions, so each is translated once."""
+    """The drafts of one fit share most of their conditions, so each is translated and counted once."""
 
     rows: Rows
     table: TrainingTable
@@ -34,6 +37,8 @@ class Finisher:
     learner: str
     cut_short: bool
     _conditions: dict[BinTest, tuple[Condition, ...]] = field(default_factory=dict)
+    _passing: dict[BinTest, tuple[float, ...]] = field(default_factory=dict)
+    _bin_weights: dict[int, list[float]] = field(default_factory=dict)
     _columns: dict[str, Column] = field(default_factory=dict)
 
     def finish(self, draft: Draft) -> Model:
@@ -41,6 +46,7 @@ class Finisher:
         settled, covers = draft.settle(rows)
         conjunctions = [*(merge_tests(draft.conjunctions[rule]) for rule in settled.kept), ()]
         conditions = [tuple(chain(*map(self._translate, tests))) for tests in conjunctions]
+        passing = [tuple(chain(*map(self._count, tests))) for tests in conjunctions]
         notes = list(draft.notes)
         if len(settled.kept) == n_kept:
             notes.append(
@@ -49,9 +55,9 @@ class Finisher:
                 else _why_no_rules(rows, self.learner, self.cut_short)
             )
         if rows.amounts is None:
-            rules = _class_rules(conditions, covers, settled, rows, table.classes)
+            rules = _class_rules(conditions, passing, covers, settled, rows, table.classes)
         else:
-            rules = _number_rules(conditions, covers, rows)
+            rules = _number_rules(conditions, passing, covers, rows)
             notes += [OUTLIERS.format(rows.amounts.n_outliers)] * bool(rows.amounts.n_outliers)
         used = {condition.column for own in conditions for condition in own}
         return Model(
@@ -78,6 +84,26 @@ class Finisher:
             )
         return self._conditions[test]
 
+    def _count(self, test: BinTest) -> tuple[float, ...]:
+        """The weight that passes each of the test's conditions."""
+        if test not in self._passing:
+            feature, table = self.rows.features[test.feature], self.table
+            self._passing[test] = (
+                tuple(
+                    count_passing(own, table.cells[own.column], table.weights) for own in feature.conditions
+                )
+                if isinstance(feature, KeptFeature)
+                else (_passing_weight(test, self._weigh_bins(test.feature)),)
+            )
+        return self._passing[test]
+
+    def _weigh_bins(self, feature: int) -> list[float]:
+        if feature not in self._bin_weights:
+            weights = np.zeros(self.rows.features[feature].n_bins + 1)
+            tally_bins(self.rows.bins[feature], self.rows.weights, weights)
+            self._bin_weights[feature] = weights.tolist()
+        return self._bin_weights[feature]
+
     def _described(self, column: Column) -> Column:
         if column.name not in self._columns:
             feature = next(feature for feature in self.rows.features if feature.column is column)
@@ -87,8 +113,18 @@ class Finisher:
         return self._columns[column.name]
 
 
+def _passing_weight(test: BinTest, by_bin: list[float]) -> float:
+    """The missing bin comes last."""
+    if test.negated:
+        passed = [weight for place, weight in enumerate(by_bin[:-1]) if place not in test.listed]
+    else:
+        passed = by_bin[test.low : test.high + 1] + [by_bin[place] for place in test.listed]
+    return sum(passed, by_bin[-1] if test.or_null else 0.0)
+
+
 def _class_rules(
     conditions: list[tuple[Condition, ...]],
+    passing: list[tuple[float, ...]],
     covers: Words,
     settled: Settled,
     rows: Rows,
@@ -96,16 +132,18 @@ def _class_rules(
 ) -> list[Rule]:
     decided = rows.tally_decided(covers, rows.weights)
     covered = [*rows.tally(covers, rows.weights), decided[-1]]
-    parts = zip(conditions, settled.outcomes, covered, decided, settled.probabilities, strict=True)
+    parts = zip(conditions, settled.outcomes, covered, decided, settled.probabilities, passing, strict=True)
     return [class_rule(classes, *own) for own in parts]
 
 
-def _number_rules(conditions: list[tuple[Condition, ...]], covers: Words, rows: Rows) -> list[Rule]:
+def _number_rules(
+    conditions: list[tuple[Condition, ...]], passing: list[tuple[float, ...]], covers: Words, rows: Rows
+) -> list[Rule]:
     segments = measure_segments(covers, rows)
     supports = [*rows.tally(covers, rows.weights).sum(axis=1).tolist(), segments[-1].weight]
     return [
-        Rule(own, segment.outcome, support, None, segment.weight, None, (), segment.spread)
-        for own, support, segment in zip(conditions, supports, segments, strict=True)
+        Rule(own, segment.outcome, support, None, segment.weight, None, (), segment.spread, passed)
+        for own, support, segment, passed in zip(conditions, supports, segments, passing, strict=True)
     ]
 
 

@@ -150,7 +150,8 @@ class RuleSet:
     def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Evaluation | RegressionEvaluation:
         """`y` and `sample_weight` are values or column names. By default `y` is the training target."""
         evaluate = evaluation.evaluate if self.classes else regression.evaluate
-        return evaluate(self.model, tally_of(self.model, X, y, sample_weight), text.reasons(self.model))
+        tally = tally_of(self.model, X, y, sample_weight, by_condition=False)
+        return evaluate(self.model, tally, text.reasons(self.model))
 
     def report(
         self,

@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
 from scipy.stats import chi2_contingency
 
-from rapidrules import DecisionSetClassifier, DecisionSetRegressor
+from rapidrules import DecisionSetClassifier, DecisionSetRegressor, RuleSet
 from rapidrules.report.breakdown import read_breakdown
-from rapidrules.report.drift import _Change, evidence, find_drift
+from rapidrules.report.drift import _Change, evidence, find_column_drift, find_drift
 from rapidrules.tallying import tally_of
 
 
@@ -27,7 +29,7 @@ def test_a_fresh_sample_seldom_flags_a_rule(amounts):
     for seed in range(30):
         rules = learner.fit(sample(seed, 600, amounts=amounts), "y").ruleset_
         found = drift(rules, sample(100 + seed, amounts=amounts))
-        flagged += any(rule.coverage_flagged or rule.precision_flagged for rule in found)
+        flagged += any(rule.flagged for rule in found)
     assert flagged <= 3
 
 
@@ -38,6 +40,32 @@ def test_a_shifted_column_flags_the_rules_that_use_it_and_no_others():
     for weight in (None, 0.001):
         assert [rule.coverage_flagged for rule in drift(rules, sample(1, shift=0.5), weight)[:-1]] == uses
     assert [rule.precision_flagged for rule in drift(rules, sample(1, flip=True))[:-1]][uses.index(True)]
+
+
+SMALL_RULES = """
+if a > 2 and b > 1.5 then true
+if a > -0.25 and a <= 0.75 and c > 2 then true
+if b > 2 and c > 1 then true
+"""
+
+
+def test_small_rules_are_flagged_through_the_column_that_moved():
+    before, now = sample(0), sample(1, shift=0.5)
+    rules = RuleSet.from_text(SMALL_RULES, before, "y")
+    found = drift(rules, now)
+    assert not any(rule.coverage_flagged or rule.precision_flagged for rule in found[:-1])
+    # The shift leaves the share of the second rule's interval as it was.
+    assert [rule.moved_columns for rule in found] == [("a",), ("a",), (), ()]
+    column = find_column_drift(rules.model, tally_of(rules.model, now))["a"]
+    assert [column.before, column.now] == [np.mean(rows["a"].to_numpy() > 2) for rows in (before, now)]
+
+
+def test_a_model_without_the_counts_of_its_conditions_is_judged_by_its_rules_alone():
+    model = RuleSet.from_text(SMALL_RULES, sample(0), "y").model
+    rules = RuleSet(replace(model, rules=tuple(replace(rule, passing=()) for rule in model.rules)))
+    now = sample(1, shift=0.5)
+    assert not any(rule.flagged for rule in drift(rules, now)[:-1])
+    assert "has moved" not in rules.report(now)
 
 
 def test_the_score_is_the_root_of_scipys_g():

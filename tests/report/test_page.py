@@ -95,7 +95,18 @@ def test_drifted_rules_are_named_at_the_top(show):
     page = show(RULES.report(rows))
     before = RULES.rules[2].precision
     assert f"Rule 3: precision went from {before:.1%} to 0.0%." in page.inner_text("#findings")
-    assert by_name(page, "#drift")["3"][3] == "drift 0.0%"
+    assert by_name(page, "#drift-rules")["3"][3:] == ["drift 0.0%", "precision fell"]
+
+
+def test_a_column_that_moved_is_named_with_the_rules_that_use_it(show):
+    page = show(RULES.report(ROWS.assign(c=ROWS.c + 0.3)))
+    before, now = (f"{(cells > 0.7).mean():.1%}" for cells in (made_up_rows().c, ROWS.c + 0.3))
+    finding = f"Column c has moved, which flags rule 2: rows with c > 0.7 went from {before} to {now}."
+    assert finding in page.inner_text("#findings")
+    columns = by_name(page, "#drift-columns")
+    assert columns["c"] == ["rule 2", "c > 0.7", before, f"drift {now}"]
+    assert (columns["a"][0], "drift" in columns["a"][3]) == ("rules 1 and 3", False)
+    assert by_name(page, "#drift-rules")["2"][4].startswith("c moved; coverage rose")
 
 
 def test_labels_that_the_model_never_saw_get_a_row_and_a_warning(show):

@@ -40,8 +40,7 @@ class Tests:
     def passes(self) -> dict[Condition, nw.Expr]:
         """Null stands for false."""
         cells = {own.column.name: (nw.col(name), own.column) for name, own in self.wanted.items()}
-        conditions = (condition for rule in self.model.rules for condition in rule.conditions)
-        passes = {condition: _holds(condition, *cells[condition.column]) for condition in conditions}
+        passes = {own: _holds(own, *cells[own.column]) for own in self.model.distinct_conditions}
         return passes | {condition: nw.col(name) for condition, name in self.stored.items()}
 
     @cached_property

@@ -1,47 +1,77 @@
-"""A model's tally on a lazy table, in one pass: the engine groups rows by the rules that they fire."""
+"""A model's tally on a lazy table: the engine groups rows by the rules that they fire."""
 
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from rapidrules.engines.adapters import raw
 from rapidrules.engines.breakdown import Breakdown
-from rapidrules.engines.cells import Wanted, amount_cells
-from rapidrules.engines.expressions import RULES_PER_WORD, Tests, by_rule, is_among
-from rapidrules.engines.merging import merge_alike
+from rapidrules.engines.cells import Wanted
+from rapidrules.engines.expressions import RULES_PER_WORD, Tests, is_among
 from rapidrules.engines.source import COPIES, Source
+from rapidrules.engines.tally_query import MAX_CELLS, MOMENTS, Query
 from rapidrules.engines.weights import (
     WEIGHT,
     check_weights,
-    weight_cells,
-    weight_position,
-    weight_sums,
-    with_weight,
 )
 from rapidrules.errors import RulesError
-from rapidrules.rules.conditions import Mask
+from rapidrules.rules.conditions import Condition, Mask
 from rapidrules.rules.model import Model
-from rapidrules.rules.predicting import outputs_by_rule
 from rapidrules.rules.tally import Floats, Tally
 from rapidrules.tables.buffers import to_numpy
 from rapidrules.tables.frames import as_column
 from rapidrules.tables.messages import count, warn
 from rapidrules.tables.scoring import read_labels
 
-MAX_CELLS = 2_000_000
 MAX_CHECKED_VALUES = 1000  # a longer list of known categories slows the query
-_MOMENTS = ("error", "absolute", "squared")
 
 
 def tally_lazily(
-    model: Model, source: Source, y: str, weight: str | None, by: str | None = None, *, warns: bool = True
+    model: Model,
+    source: Source,
+    y: str,
+    weight: str | None,
+    by: str | None = None,
+    *,
+    warns: bool = True,
+    by_condition: bool = True,
 ) -> Tally:
     tests = Tests.of(model, source.header, [name for name in (y, weight) if name is not None])
     breakdown = None if by is None else Breakdown.of(source, by)
     unseen = _unseen(tests.wanted) if warns and source.is_engine else {}
-    cells = _count_cells(tests, source, y, weight, breakdown, unseen)
+    query = Query(tests, source, y, weight, breakdown, unseen, by_condition)
+    return _tally(model, query, query.all_cells(), warns)
+
+
+@dataclass
+class Recounter:
+    """A fit's exact count. Where the sets of firing rules pass the budget, it groups by deciding rule.
+
+    That holds for one order of the rules, so it is called again for each other, and skips the conditions.
+    """
+
+    source: Source
+    y: str
+    weight: str | None
+    budget: int
+    _overflowed: bool = False
+
+    def __call__(self, model: Model) -> Tally:
+        reserved = [name for name in (self.y, self.weight) if name is not None]
+        query = Query(Tests.of(model, self.source.header, reserved), self.source, self.y, self.weight)
+        query = replace(query, by_condition=not self._overflowed)
+        cells = None if self._overflowed else query.cells(min(self.budget, MAX_CELLS))
+        if cells is None:
+            self._overflowed, query = True, replace(query, grouping="deciding")
+            cells = query.all_cells()
+        return _tally(model, query, cells, warns=False)
+
+
+def _tally(model: Model, query: Query, cells: pa.Table, warns: bool) -> Tally:
+    check_weights(cells)
     copies, weights = _floats(cells, COPIES), _floats(cells, WEIGHT)
     if model.classes:
         target = as_column(cells["label"], "the target")
@@ -51,63 +81,22 @@ def tally_lazily(
     if not (labels >= 0).any():
         raise RulesError("No row has a label, so there is nothing to evaluate.")
     if warns:
-        source.findings.warn()
-        _warn_of_rows(tests.wanted, {name: cells[f"unseen_{name}"] for name in unseen}, copies[labels < 0])
-    groups = breakdown.groups(cells["by"], copies * (labels >= 0)) if breakdown else None
-    return Tally(
-        _fired(cells, len(model.rules)),
+        query.source.findings.warn()
+        unseen = {name: cells[f"unseen_{name}"] for name in query.unseen}
+        _warn_of_rows(query.tests.wanted, unseen, copies[labels < 0])
+    groups = query.breakdown.groups(cells["by"], copies * (labels >= 0)) if query.breakdown else None
+    fired, hits = (_deciding if query.grouping == "deciding" else _fired)(cells, len(model.rules))
+    tally = Tally(
+        fired,
         labels.astype(np.intp),
         groups.codes.astype(np.intp) + 1 if groups else np.zeros(len(cells), np.intp),
         (None, *(groups.values if groups else ())),
         weights,
         _floats(cells, "square"),
         np.zeros((3, len(cells))) if model.classes else _errors(cells, weights),
+        hits,
     ).select(labels >= 0)
-
-
-def _count_cells(
-    tests: Tests,
-    source: Source,
-    y: str,
-    weight: str | None,
-    breakdown: Breakdown | None,
-    unseen: dict[str, nw.Expr],
-) -> pa.Table:
-    """A row for each combination of firing rules, label and group."""
-    header, weighted = source.header, weight is not None
-    target = header.position(y, "to use as the target")
-    weights = weight_cells(source, weight_position(header, weight))
-    wanted = {**tests.wanted, **weights, **(breakdown.wanted if breakdown else {})}
-    keys = {"label": nw.col(raw(target)), **({"by": breakdown.key} if breakdown else {})}
-    sums = {"square": nw.col(WEIGHT) * nw.col(WEIGHT)} if weighted else {}
-    if not tests.model.classes:
-        wanted["amount"], keys["label"] = amount_cells(target), nw.col("amount").is_null()
-        sums |= _moments(tests, weighted)
-    totals = [*sums, *weight_sums(weighted)]
-    words = [f"word{place}" for place in range(len(tests.words()))]
-
-    def plan(frame: Any) -> Any:
-        frame = with_weight(frame, weighted).with_columns(**keys, **sums, **{COPIES: nw.lit(1, nw.Int64)})
-        frame, merged = merge_alike(frame, tests, list(keys), totals) if source.is_engine else (frame, tests)
-        n_unseen = {f"unseen_{name}": flags * nw.col(COPIES) for name, flags in unseen.items()}
-        added = dict(zip(words, merged.words(), strict=True)) | n_unseen
-        return frame.with_columns(**added) if added else frame
-
-    summed = [COPIES, *totals, *(f"unseen_{name}" for name in unseen)]
-    cells = source.groups("counting each rule's rows", plan, [*words, *keys], summed, MAX_CELLS, wanted)
-    if cells is None:
-        raise RulesError(
-            f"The rows fall into over {MAX_CELLS:,} combinations of rules, label and group. "
-            "Use a sample of them, or a column with fewer values to break the figures down by."
-        )
-    check_weights(cells)
-    return cells
-
-
-def _moments(tests: Tests, weighted: bool) -> dict[str, nw.Expr]:
-    error = nw.col("amount") - by_rule(tests.deciding(), outputs_by_rule(tests.model)["prediction"])
-    moments = zip(_MOMENTS, (error, error.abs(), error * error), strict=True)
-    return {name: moment * nw.col(WEIGHT) if weighted else moment for name, moment in moments}
+    return replace(tally, passing=_passing(model, query, cells, labels >= 0) if query.by_condition else {})
 
 
 def _unseen(wanted: Wanted) -> dict[str, nw.Expr]:
@@ -135,17 +124,39 @@ def _floats(cells: pa.Table, name: str) -> Floats:
     return to_numpy(cells[name if name in cells.column_names else COPIES], 0).astype(np.float64)
 
 
-def _fired(cells: pa.Table, n_rules: int) -> Mask:
+def _passing(model: Model, query: Query, cells: pa.Table, labelled: Mask) -> dict[Condition, float]:
+    """By the model's own conditions, of which the engine may have tested another form."""
+    if not query.sums_conditions:
+        labels = set(compress(cells["label"].to_pylist(), labelled))
+        cells = replace(query, breakdown=None, unseen={}, grouping="none").all_cells()
+        labelled = np.array([label in labels for label in cells["label"].to_pylist()])
+    sums = {
+        condition: float(_floats(cells, f"passing{place}")[labelled].sum())
+        for place, condition in enumerate(query.tests.passes)
+    }
+    return {
+        condition: sums[tested]
+        for rule, as_tested in zip(model.rules, query.tests.model.rules, strict=True)
+        for condition, tested in zip(rule.conditions, as_tested.conditions, strict=True)
+    }
+
+
+def _deciding(cells: pa.Table, n_rules: int) -> tuple[Mask, Floats]:
+    fired = to_numpy(cells["deciding"]) == np.arange(n_rules)[:, None]
+    return fired, np.array([_floats(cells, f"hits{rule}") for rule in range(n_rules)]).reshape(fired.shape)
+
+
+def _fired(cells: pa.Table, n_rules: int) -> tuple[Mask, None]:
     fired = np.empty((n_rules, len(cells)), np.bool_)
     for rule in range(n_rules):
         word, bit = divmod(rule, RULES_PER_WORD)
         fired[rule] = to_numpy(cells[f"word{word}"]).astype(np.int64, copy=False) >> bit & 1
-    return fired
+    return fired, None
 
 
 def _errors(cells: pa.Table, weights: Floats) -> Floats:
     with np.errstate(all="ignore"):
-        mean, absolute, squared = (_floats(cells, name) / weights for name in _MOMENTS)
+        mean, absolute, squared = (_floats(cells, name) / weights for name in MOMENTS)
         errors = np.array([mean, absolute, np.sqrt(np.maximum(squared - mean**2, 0))])
     if not np.isfinite(errors).all():
         raise RulesError("The target contains infinity or a vast number. Leave those rows out.")

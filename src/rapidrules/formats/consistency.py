@@ -32,8 +32,11 @@ def faults(model: Model) -> Iterator[str]:
         yield "a CNF's rules do not all have one outcome"
     if model.default.conditions:
         yield "the default has conditions"
+    n_rows = sum(rule.decided for rule in (*model.rules, model.default))
     for number, rule in enumerate(model.rules, 1):
         yield from (f"rule {number} {fault}" for fault in _rule_faults(rule, model, kinds))
+        if not all(0 <= passed <= n_rows * (1 + _SUM_TOLERANCE) for passed in rule.passing):
+            yield f"rule {number} has more rows passing a condition than training had"
     yield from (f"the default {fault}" for fault in _rule_faults(model.default, model, kinds))
 
 
@@ -51,6 +54,8 @@ def _rule_faults(rule: Rule, model: Model, kinds: Mapping[str, Kind | None]) -> 
         value is not None and math.isfinite(value) for value in (rule.support, rule.decided, *of_outcome)
     ):
         yield "has a statistic that is not a finite number"
+    if rule.passing and len(rule.passing) != len(rule.conditions):
+        yield "does not have one count in `passing` for each condition"
     for condition in rule.conditions:
         yield from _condition_faults(condition, kinds.get(condition.column))
 

@@ -60,6 +60,7 @@ class StoredRule(_Part):
     decided_precision: Share | None
     probabilities: tuple[Share, ...]
     spread: Count | None = None
+    passing: tuple[Count, ...] = ()
 
 
 class StoredColumn(_Part):

@@ -1,10 +1,11 @@
-"""Which rules behave differently now than in training, by more than chance."""
+"""Which rules and columns behave differently now than in training, by more than chance."""
 
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
 from rapidrules.rules import regression
+from rapidrules.rules.conditions import Condition
 from rapidrules.rules.model import Model
 from rapidrules.rules.tally import Tally
 
@@ -12,10 +13,11 @@ FALSE_ALARMS = 0.02  # the chance that a report on an unchanged population flags
 FEW_ROWS = 5  # a mean of fewer rows says nothing of drift
 
 METHOD = (
-    "Each rule's coverage and precision are compared with those in training by a likelihood-ratio test "
-    f"(a mean, by a z-test), at a level of {FALSE_ALARMS:.0%} shared among all the tests. "
+    "Each rule's coverage and precision, and the share of rows that pass each condition, are compared with "
+    "those in training by a likelihood-ratio test (a mean, by a z-test), "
+    f"at a level of {FALSE_ALARMS:.0%} shared among all the tests. "
     "Rules are chosen for doing well on the training rows, so some fall is expected, and longer rules are "
-    "allowed more. A rule with few hits is flagged only by a large change."
+    "allowed more. With few hits, a rule's own figures show only a large change."
 )
 
 
@@ -29,6 +31,22 @@ class Drift:
     precision_now: float
     coverage_flagged: bool
     precision_flagged: bool
+    moved_columns: tuple[str, ...]
+    """Those that it uses. A small rule's own rows say little, but its columns are judged on all the rows."""
+
+    @property
+    def flagged(self) -> bool:
+        return self.coverage_flagged or self.precision_flagged or bool(self.moved_columns)
+
+
+@dataclass(frozen=True)
+class ColumnDrift:
+    """Of a column's conditions, the one whose share of all rows has changed most surely."""
+
+    condition: Condition
+    before: float
+    now: float
+    moved: bool
 
 
 def evidence(weights: float, squared_weights: float) -> float:
@@ -36,13 +54,28 @@ def evidence(weights: float, squared_weights: float) -> float:
     return weights / (squared_weights / weights) if squared_weights else 0.0
 
 
+def find_column_drift(model: Model, tally: Tally) -> dict[str, ColumnDrift]:
+    """For each column that the rules use, the surest change first."""
+    total, trained, unit = _sizes(model, tally)
+    changes = {
+        condition: _Change(
+            _share(passed, trained), tally.passing[condition] / total, trained / unit, total / unit
+        )
+        for rule in model.rules
+        for condition, passed in zip(rule.conditions, rule.passing, strict=False)
+    }
+    limit, found = _limit(model), dict[str, ColumnDrift]()
+    for condition, change in sorted(changes.items(), key=lambda entry: -abs(entry[1].score())):
+        moved = abs(change.score()) > limit
+        found.setdefault(condition.column, ColumnDrift(condition, change.before, change.now, moved))
+    return found
+
+
 def find_drift(model: Model, tally: Tally) -> tuple[Drift, ...]:
     """For each rule, then the default."""
     rules = (*model.rules, model.default)
-    limit = NormalDist().inv_cdf(1 - FALSE_ALARMS / (4 * len(rules)))
-    total, trained = float(tally.weights.sum()), sum(rule.decided for rule in rules)
-    # The model holds only sums of weights, so a training row is taken to have weighed what one does now.
-    unit = total / evidence(total, float(tally.squared_weights.sum()))
+    limit, (total, trained, unit) = _limit(model), _sizes(model, tally)
+    moved_columns = [name for name, column in find_column_drift(model, tally).items() if column.moved]
     covered = tally.by_rule(len(model.classes) + 1)[0]
     segments = () if model.classes else regression.evaluate(model, tally).by_rule
     # The default's rows are what the others left, so it shares in all their choices.
@@ -61,8 +94,23 @@ def find_drift(model: Model, tally: Tally) -> tuple[Drift, ...]:
             precision = _Change(float(rule.outcome), rows.mean, rule.decided / unit, rows.decided / unit)
             flagged = test.mean_moved(precision, max(rule.spread or 0.0, rows.spread))
         moved = test.coverage_moved(coverage, is_default=not rule.conditions)
-        found.append(Drift(coverage.before, coverage.now, precision.before, precision.now, moved, flagged))
+        used = {condition.column for condition in rule.conditions}
+        figures = coverage.before, coverage.now, precision.before, precision.now
+        found.append(Drift(*figures, moved, flagged, tuple(name for name in moved_columns if name in used)))
     return tuple(found)
+
+
+def _limit(model: Model) -> float:
+    """In standard errors, either way. Each rule and the default has two tests, and each condition one."""
+    n_tests = 2 * (len(model.rules) + 1) + len(model.distinct_conditions)
+    return NormalDist().inv_cdf(1 - FALSE_ALARMS / (2 * n_tests))
+
+
+def _sizes(model: Model, tally: Tally) -> tuple[float, float, float]:
+    """The weight of these rows, of the training rows, and of one effective row."""
+    total, trained = float(tally.weights.sum()), sum(rule.decided for rule in (*model.rules, model.default))
+    # The model holds only sums of weights, so a training row is taken to have weighed what one does now.
+    return total, trained, total / evidence(total, float(tally.squared_weights.sum()))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The validation report: one HTML file that needs no script and no network."""
 
 import math
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -31,7 +32,10 @@ def report_html(model: Model, tally: Tally, by: str | None) -> str:
         own = _class_context(model, tally, summary)
     else:
         own = _amount_context(tally, summary)
-    drifts = drift.find_drift(model, tally)
+    drifts = [
+        replace(rule, precision_flagged=False) if withheld else rule
+        for rule, withheld in zip(drift.find_drift(model, tally), own["withheld"], strict=True)
+    ]
     return render(
         "report.html",
         model,
@@ -46,17 +50,26 @@ def report_html(model: Model, tally: Tally, by: str | None) -> str:
         pairs=figures.largest_pairs(both, MAX_LISTED),
         n_pairs=np.count_nonzero(np.triu(both, 1)),
         drifts=drifts,
-        flagged=[
-            place
-            for place, rule in enumerate(drifts)
-            if rule.coverage_flagged or (rule.precision_flagged and not own["withheld"][place])
+        flagged=[place for place, rule in enumerate(drifts) if rule.flagged],
+        changed=[
+            place for place, rule in enumerate(drifts) if rule.coverage_flagged or rule.precision_flagged
         ],
+        column_drifts=drift.find_column_drift(model, tally),
+        users=_rules_by_column(model),
         drift_method=drift.METHOD,
         by=by,
         breakdown=None if by is None else quality.break_down(model, tally),
         version=version("rapidrules"),
         **own,
     )
+
+
+def _rules_by_column(model: Model) -> dict[str, list[int]]:
+    users: dict[str, list[int]] = {}
+    for place, rule in enumerate(model.rules):
+        for name in {condition.column for condition in rule.conditions}:
+            users.setdefault(name, []).append(place)
+    return users
 
 
 def _class_context(model: Model, tally: Tally, summary: ClassSummary) -> dict[str, Any]:

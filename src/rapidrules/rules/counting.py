@@ -50,7 +50,7 @@ def counted_model(
     *counted, last = (_class_rules if table.classes else _number_rules)(model, default, table, counts)
     idle = [str(number) for number, rule in enumerate(counted, 1) if not rule.decided]
     notes = (f"No row of the table is decided by rule {' or '.join(idle)}.",) if idle else ()
-    return replace(model, rules=tuple(counted), default=last, notes=notes)
+    return replace(model, rules=tuple(map(counts.with_passing, counted)), default=last, notes=notes)
 
 
 def _described(column: Column, table: TrainingTable) -> Column:
@@ -102,6 +102,7 @@ def class_rule(
     covered: Floats,
     decided: Floats,
     probabilities: Floats,
+    passing: tuple[float, ...] = (),
 ) -> Rule:
     """From the weight of each class among the rows that it covers, and among those that it decides."""
     figures = []
@@ -117,6 +118,7 @@ def class_rule(
         n_decided,
         decided_precision,
         tuple(probabilities.tolist()),
+        passing=passing,
     )
 
 

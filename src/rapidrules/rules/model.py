@@ -35,6 +35,8 @@ class Rule:
     """One for each of the model's classes."""
     spread: float | None = None
     """If it predicts a number: the standard deviation of the decided rows, whose mean is `outcome`."""
+    passing: tuple[float, ...] = ()
+    """For each condition, the rows that pass it, whatever the others say. Empty if they were not counted."""
 
     @property
     def n_conditions(self) -> int:
@@ -65,6 +67,10 @@ class Model:
     @property
     def n_conditions(self) -> int:
         return sum(rule.n_conditions for rule in self.rules)
+
+    @property
+    def distinct_conditions(self) -> tuple[Condition, ...]:
+        return tuple(dict.fromkeys(condition for rule in self.rules for condition in rule.conditions))
 
     @property
     def used_columns(self) -> tuple[Column, ...]:

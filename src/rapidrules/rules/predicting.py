@@ -16,8 +16,7 @@ BLOCK_BYTES = 1 << 26  # a very large model takes fewer rows at a time, so that 
 
 def fired_blocks(model: Model, table: Table) -> Iterator[tuple[slice, Mask]]:
     """For each block of rows, its slice and a mask (rules x rows) of the rules that fire."""
-    distinct = dict.fromkeys(condition for rule in model.rules for condition in rule.conditions)
-    tests = {condition: _test_of(condition, table.cells[condition.column]) for condition in distinct}
+    tests = {own: _test_of(own, table.cells[own.column]) for own in model.distinct_conditions}
     step = max(1, min(BLOCK_ROWS, BLOCK_BYTES // (len(tests) + len(model.rules) + 1)))
     for start in range(0, table.n_rows, step):
         rows = slice(start, min(start + step, table.n_rows))
@@ -27,6 +26,11 @@ def fired_blocks(model: Model, table: Table) -> Iterator[tuple[slice, Mask]]:
             for condition in rule.conditions:
                 cover &= passed[condition]
         yield rows, fired
+
+
+def count_passing(condition: Condition, cells: Cells, weights: NDArray[np.float64] | None) -> float:
+    passed = condition.holds(cells)
+    return float(np.count_nonzero(passed) if weights is None else np.einsum("i,i", weights, passed))
 
 
 def _test_of(condition: Condition, cells: Cells) -> Callable[[slice], Mask]:

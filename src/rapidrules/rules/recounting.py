@@ -33,6 +33,8 @@ class Whole:
     """For each binned column, the values that stood for its bins: their tops."""
 
     def estimated(self, model: Model) -> Model:
+        """Without `passing`, since the report would take a sample's error for a column's drift."""
+        model = replace(model, rules=tuple(replace(rule, passing=()) for rule in model.rules))
         return replace(self._described(model), notes=(*model.notes, _ESTIMATED))
 
     def recounted(self, model: Model, policy: Policy, min_support: float, min_precision: float) -> Model:
@@ -42,9 +44,9 @@ class Whole:
         allowed = _within_limits(model, tally, min_support, min_precision)
         allowed[: policy.n_kept] = True
         recount = _class_rules if model.classes else _number_rules
-        *rules, default = recount(model, tally, np.flatnonzero(allowed), policy)
+        *rules, default = recount(_Counts(model, tally, self.tally), np.flatnonzero(allowed), policy)
         notes = (*model.notes, _NOTES[self.searched].format(self.n_rows))
-        model = replace(model, rules=tuple(rules), default=default, notes=notes)
+        model = replace(model, rules=tuple(map(tally.with_passing, rules)), default=default, notes=notes)
         return replace(model, form=policy.form(outcome_indices(model))) if model.classes else model
 
     def _described(self, model: Model) -> Model:
@@ -64,6 +66,34 @@ class Whole:
         return Range.of(condition.column, bounds, condition.or_null)
 
 
+@dataclass
+class _Counts:
+    """A model's tally, from which to count some of its rules in another order."""
+
+    model: Model
+    tally: Tally
+    count_again: Callable[[Model], Tally]
+    _passes: dict[Model, Tally] = field(default_factory=dict)
+
+    def with_only(self, order: Indices) -> tuple[Model, Tally]:
+        model, tally = self.model, self.tally
+        fewer = replace(model, rules=tuple(model.rules[rule] for rule in order))
+        if fewer == model:
+            return model, tally
+        if tally.hits is not None and len(order):  # it doesn't say which rule a row would pass to
+            if fewer not in self._passes:
+                self._passes = {fewer: self.count_again(fewer)}
+            return fewer, self._passes[fewer]
+        left = replace(tally, fired=tally.fired[order], errors=tally.errors.copy(), hits=None)
+        if not model.classes:  # rows that pass to another rule are in error by another prediction
+            left.errors[0] += _predictions(model, tally) - _predictions(fewer, left)
+        return fewer, left
+
+
+def _predictions(model: Model, tally: Tally) -> Floats:
+    return np.array(outputs_by_rule(model)["prediction"], np.float64)[tally.deciding]
+
+
 def _rare_unknown(column: Column) -> Column:
     """A sample may have missed rare categories."""
     has_values = column.kind in ("category", "code") and (column.known or column.rare)
@@ -80,21 +110,24 @@ def _within_limits(model: Model, tally: Tally, min_support: float, min_precision
     return is_supported & (right >= min_precision * support)
 
 
-def _class_rules(model: Model, tally: Tally, allowed: Indices, policy: Policy) -> list[Rule]:
+def _class_rules(counted: _Counts, allowed: Indices, policy: Policy) -> list[Rule]:
+    model, tally = counted.model, counted.tally
+
     def counts(order: Indices) -> tuple[Floats, Floats]:
-        covered, decided = replace(tally, fired=tally.fired[allowed[order]]).by_rule(len(model.classes) + 1)
+        covered, decided = counted.with_only(allowed[order])[1].by_rule(len(model.classes) + 1)
         return covered[:, :-1], decided[:, :-1]
 
     grain = float(tally.squared_weights.sum() / tally.weights.sum())
-    covered = counts(np.arange(len(allowed)))[0][:-1]
-    settled = settle(outcome_indices(model)[allowed], covered, lambda order: counts(order)[1], policy, grain)
+    covered = tally.by_rule(len(model.classes) + 1)[0][allowed, :-1]
+    outcomes, is_costly = outcome_indices(model)[allowed], tally.hits is not None
+    settled = settle(outcomes, covered, lambda order: counts(order)[1], policy, grain, is_costly)
     conditions = [*(model.rules[rule].conditions for rule in allowed[settled.kept]), ()]
     parts = zip(conditions, settled.outcomes, *counts(settled.kept), settled.probabilities, strict=True)
     return [class_rule(model.classes, *own) for own in parts]
 
 
-def _number_rules(model: Model, tally: Tally, allowed: Indices, policy: Policy) -> list[Rule]:
-    model, tally = _with_only(allowed, model, tally)
+def _number_rules(counts: _Counts, allowed: Indices, policy: Policy) -> list[Rule]:
+    model, tally = counts.with_only(allowed)
     figures, counted = regression.evaluate(model, tally), []
     for place, (rule, rows) in enumerate(zip((*model.rules, model.default), figures.by_rule, strict=True)):
         is_users, is_default = place < policy.n_kept, place == len(model.rules)
@@ -104,15 +137,3 @@ def _number_rules(model: Model, tally: Tally, allowed: Indices, policy: Policy) 
         if rows.decided or is_users or is_default:
             counted.append(replace(rule, support=rows.support, decided=float(rows.decided)))
     return counted
-
-
-def _with_only(allowed: Indices, model: Model, tally: Tally) -> tuple[Model, Tally]:
-    """A dropped rule's rows pass to another, so their mean errors move by the change in their prediction."""
-
-    def predictions(of: Model, on: Tally) -> Floats:
-        return np.array(outputs_by_rule(of)["prediction"], np.float64)[on.deciding]
-
-    fewer = replace(model, rules=tuple(model.rules[rule] for rule in allowed))
-    left = replace(tally, fired=tally.fired[allowed], errors=tally.errors.copy())
-    left.errors[0] += predictions(model, tally) - predictions(fewer, left)
-    return fewer, left

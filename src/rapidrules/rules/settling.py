@@ -63,11 +63,13 @@ def settle(
     tally_decided: Callable[[NDArray[np.intp]], Tally],
     policy: Policy,
     grain: float,
+    is_costly: bool = False,
 ) -> Settled:
     """Order the rules, and drop those that decide no row or whose outcome is not their likeliest class.
 
     `tally_decided` takes rules in order, and counts the rows that each decides, and then the default's.
     Class shares are smoothed toward the overall ones by one observation, whose count is `grain`.
+    If each count `is_costly`, wrong rules go together, though dropping one might have put another right.
     """
     totals = tally_decided(np.empty(0, np.intp))[0]
     prior = totals / totals.sum()
@@ -83,7 +85,8 @@ def settle(
         wrong = own + np.flatnonzero((~idle & (policy.likeliest(probabilities[:-1]) != outcomes[kept]))[own:])
         if policy.segments or not len(wrong):
             break
-        kept = np.delete(kept, wrong[0])  # its rows pass to the rules below, so count those again
+        # Their rows pass to the rules below, so count those again.
+        kept = np.delete(kept, wrong if is_costly else wrong[0])
     kept, probabilities = kept[~idle], probabilities[np.append(~idle, True)]
     if policy.default == "majority":
         probabilities[-1] = _led_by_majority(probabilities[-1], prior)

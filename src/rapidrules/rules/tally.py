@@ -1,6 +1,7 @@
 """Labelled rows as a model sees them. Every figure of an evaluation or a report comes from this."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.rules.conditions import Mask
-from rapidrules.rules.model import Model
-from rapidrules.rules.predicting import firing_patterns, first_fired, number_rows
+from rapidrules.rules.conditions import Condition, Mask
+from rapidrules.rules.model import Model, Rule
+from rapidrules.rules.predicting import count_passing, firing_patterns, first_fired, number_rows
 from rapidrules.rules.table import Categories, Table, TrainingTable
 
 Floats = NDArray[np.float64]
@@ -35,6 +36,11 @@ class Tally:
     errors: Floats
     """(3, cells). For a numeric target: the mean error (actual less predicted), the mean absolute error,
     and the errors' standard deviation. Otherwise zeros."""
+    hits: Floats | None = None
+    """(rules, cells), if an engine had too many sets of firing rules to send. Then `fired` holds only the
+    deciding rule, and this is the weight that each rule covers. It serves a fit's count, and no report."""
+    passing: Mapping[Condition, float] = field(default_factory=dict)
+    """The weight that passes each condition, in all the cells together. Counted only on request."""
 
     def __post_init__(self) -> None:
         if not self.weights.any():
@@ -54,7 +60,11 @@ class Tally:
             self.weights[cells],
             self.squared_weights[cells],
             self.errors[:, cells],
+            None if self.hits is None else self.hits[:, cells],
         )
+
+    def with_passing(self, rule: Rule) -> Rule:
+        return replace(rule, passing=tuple(self.passing[condition] for condition in rule.conditions))
 
     def by_rule(self, n_labels: int) -> tuple[Floats, Floats]:
         """The weight that each rule, then the default, covers and decides. Both are (rules + 1, labels)."""
@@ -62,7 +72,10 @@ class Tally:
         decided = np.bincount(self.deciding * n_labels + self.labels, self.weights, size).reshape(
             -1, n_labels
         )
-        covered = [np.bincount(self.labels[own], self.weights[own], n_labels) for own in self.fired]
+        if self.hits is None:
+            covered = [np.bincount(self.labels[own], self.weights[own], n_labels) for own in self.fired]
+        else:
+            covered = [np.bincount(self.labels, own, n_labels) for own in self.hits]
         return np.array([*covered, decided[-1]], np.float64), decided.astype(np.float64)
 
 
@@ -72,6 +85,8 @@ def tally_rows(
     targets: NDArray[Any],
     weights: Floats | None = None,
     groups: Categories | None = None,
+    *,
+    by_condition: bool = True,
 ) -> Tally:
     """`targets` are amounts, or indices into the classes. Cells of no weight are left out."""
     patterns, pattern_of_row = firing_patterns(model, table)
@@ -87,7 +102,7 @@ def tally_rows(
         outcomes = np.array([rule.outcome for rule in (*model.rules, model.default)], np.float64)
         shares = (1 if weights is None else weights) / np.where(totals > 0, totals, 1)[cell]
         errors = _errors_by_cell(targets - outcomes[first_fired(patterns)][pattern_of_row], shares, cell)
-    return Tally(
+    tally = Tally(
         patterns.take(pattern_of_row[examples], axis=1),
         labels[examples].astype(np.intp),
         group_of_row[examples].astype(np.intp),
@@ -96,6 +111,10 @@ def tally_rows(
         totals if weights is None else np.bincount(cell, weights**2).astype(np.float64),
         errors,
     ).select(totals > 0)
+    asked = model.distinct_conditions if by_condition else ()
+    return replace(
+        tally, passing={own: count_passing(own, table.cells[own.column], weights) for own in asked}
+    )
 
 
 def tally_training_rows(table: TrainingTable, model: Model) -> Tally:
