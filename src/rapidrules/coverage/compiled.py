@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import event
+from numba.core import cgutils, event
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -102,10 +102,10 @@ def _popcount(_: Any, word: Any) -> Any:
 
 
 def _lowest_bit(_: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero."""
+    """The position of the lowest set bit of a word, or 64 if there is none."""
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
 
     return types.int64(types.uint64), generate
 
@@ -141,6 +141,30 @@ def _count_below(_: Any, cuts: Any, block: Any, value: Any) -> Any:
     return types.int64(cuts, types.int64, types.float64), generate
 
 
+def _on_stack(_: Any, length: Any, dtype: Any) -> Any:
+    """Room for a constant number of items, until the kernel returns. `numba.carray` makes it an array."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(dtype.dtype), length.literal_value)
+
+    return types.CPointer(dtype.dtype)(length, dtype), generate
+
+
+def _prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start to load an item that will soon be read."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, flag = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
+        form = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])
+
+    return types.void(array, types.int64), generate
+
+
 def _spread(builder: Any, scalar: Any, lanes: Any) -> Any:
     first = builder.insert_element(ir.Constant(lanes, None), scalar, ir.Constant(ir.IntType(32), 0))
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), lanes.count), None))
@@ -149,6 +173,8 @@ def _spread(builder: Any, scalar: Any, lanes: Any) -> Any:
 count_below: Any = intrinsic(_count_below)
 popcount: Any = intrinsic(_popcount)
 lowest_bit: Any = intrinsic(_lowest_bit)
+on_stack: Any = intrinsic(prefer_literal=True)(_on_stack)
+prefetch: Any = intrinsic(_prefetch)
 bins_within: Any = intrinsic(_bins_within)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from rapidrules import DecisionSetClassifier, DecisionSetRegressor
-from rapidrules.coverage.bin_tests import PACKED_WIDTH, BinTest, unpack
+from rapidrules.coverage.bin_tests import PACKED_WIDTH, BinTest, pack, unpack
 from rapidrules.coverage.compiled import Direct
-from rapidrules.learners.search import book, moves, sliding
+from rapidrules.coverage.covers import to_words
+from rapidrules.learners.search import book, grid, moves, sliding
 from rapidrules.learners.search.book import DEFAULT
-from rapidrules.learners.search.grid import Layout, draw_sample
+from rapidrules.learners.search.grid import Layout, draw_sample, narrow
 from rapidrules.learners.search.limits import Limits
 from rapidrules.learners.search.losses import ERRORS, Loss, class_losses, error_loss, log_loss
 from rapidrules.learners.search.scan import Taste, best_test, gather
@@ -56,7 +57,7 @@ def test_the_book_and_each_rules_worth_equal_a_count_from_scratch(seed, for_erro
         error_loss(np.ones(rows.n_classes), rows.class_counts) if for_errors else log_loss(rows.class_counts)
     )
     searcher = searcher_on(rows, loss)
-    for penalty in (8, 4, 2):
+    for penalty in (8.0, 4.0, 2.0):
         searcher.step(penalty)
     assert searcher.n_rules > 1
     for page in searcher._book.order[: searcher.n_rules].tolist():
@@ -93,18 +94,52 @@ def every_test(rows, slots):
                     yield from (BinTest(place, 0, cut, or_null), BinTest(place, cut + 1, last, or_null))
 
 
+@pytest.mark.parametrize("growing", [False, True])
 @pytest.mark.parametrize("seed", range(12))
-def test_a_scan_finds_the_best_condition_of_all(seed):
-    rows = random_rows(seed, n_rows=150)
+def test_a_scan_finds_the_best_condition_of_all(seed, growing):
+    rows = random_rows(seed, n_rows=150 if seed % 4 else 4000)
     rows = rows.recounted(rows.counts * (np.random.default_rng(seed).random(len(rows)) < 0.3))
     searcher = searcher_on(rows, Loss(ERRORS, np.ones(2)))
     task, page = searcher.task, searcher._open(1, class_losses(Loss(ERRORS, np.ones(2)), 1), 0)
     test, histogram = np.zeros(2 * PACKED_WIDTH, np.int32), np.zeros(2 * len(task.slots.last_bins) + 2)
-    taste = Taste(False, 1.0, 4, len(rows), 0, 0.0, False)
+    taste = Taste(growing, 1.0, 4, len(rows), 0, 0.0, False)
     merit = scan(task.slots, task.grid, task.sample, searcher._book, page, taste, histogram, test)
-    gains = rows.counts * (2 * rows.labels - 1)
-    assert merit == max(gains[passes(rows, [other])].sum() for other in every_test(rows, task.slots))
-    assert merit == gains[passes(rows, [unpack(test.tolist())])].sum()
+
+    def naive_merit(test):
+        bad, good = np.bincount(rows.labels, rows.counts * passes(rows, [test]), 2)
+        if not growing:
+            return good - bad
+        return (
+            good
+            and (good - np.average(rows.labels, weights=rows.counts) * (good + bad))
+            * (good / (good + bad)) ** 0.5
+        )
+
+    def is_tried(test):
+        """While growing, values are listed and nulls let in by their excess alone."""
+        return not test.listed and test.or_null == (naive_merit(BinTest(test.feature, or_null=True)) > 0)
+
+    tests = [own for own in every_test(rows, task.slots) if not growing or is_tried(own)]
+    assert merit >= max(map(naive_merit, tests)) - 1e-9
+    assert merit == pytest.approx(naive_merit(unpack(test.tolist())))
+
+
+@numba.njit
+def narrowed(cover, grid, test):
+    narrow(cover, grid, test)
+    return cover
+
+
+@pytest.mark.parametrize("n_remembered", [1, 4, 1024])
+def test_a_remembered_test_passes_the_same_rows(n_remembered, monkeypatch):
+    monkeypatch.setattr(grid, "MOST_REMEMBERED", n_remembered)
+    rows, rng = random_rows(0, n_rows=300), np.random.default_rng(0)
+    task = searcher_on(rows, Loss(ERRORS, np.ones(2))).task
+    tests = list(every_test(rows, task.slots))
+    for place in rng.integers(len(tests), size=3 * len(tests)):
+        some = rng.random(len(rows)) < 0.5
+        found = narrowed(to_words(some), task.grid, pack([tests[place]], rows.features)[0])
+        assert (found == to_words(some & passes(rows, [tests[place]]))).all()
 
 
 def test_each_level_of_a_sample_estimates_the_total():

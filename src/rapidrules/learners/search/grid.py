@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel
-from rapidrules.coverage.covers import Words
+from rapidrules.coverage.bin_tests import LISTED, N_LISTED
+from rapidrules.coverage.compiled import kernel, subkernel
+from rapidrules.coverage.covers import Words, keep_passing
 from rapidrules.coverage.cuts import quantile_cuts
 from rapidrules.coverage.features import Bins, CategoryFeature, NumberFeature
+from rapidrules.coverage.hashing import Hashes, mix
 from rapidrules.coverage.rows import Rows
 
 N_QUANTILES = 32  # a scan only has to get near: thresholds slide to the fine bins afterwards
@@ -19,6 +21,7 @@ FINE_TAILS = 0.5 ** np.arange(6, 10, 0.25)
 NUMBER_SHARES = np.unique(np.concatenate([SHARES, FINE_TAILS, 1 - FINE_TAILS]))
 LEFT_OUT_SHARE = 0.3  # leaving out a rarer slot saves less than rows of uneven length cost
 N_LEVELS = 24
+MOST_REMEMBERED, REMEMBERED_WORDS = 1024, 1 << 19  # tests, and about the words that their rows may fill
 PRICE_PER_BIT = 0.05  # of a listed value, in conditions: among many values, some look good by chance
 
 
@@ -47,6 +50,9 @@ class Grid(NamedTuple):
     """Each row's first cell, and then the end."""
     cells: NDArray[np.uint32]
     """Twice the slot of each value, as a histogram has a good and a bad sum for each slot."""
+    passing: Words
+    test_hashes: Hashes
+    """The rows that pass each of the tests that were met lately, and the hash of that test."""
 
 
 class Sample(NamedTuple):
@@ -95,7 +101,26 @@ class Layout:
     def grid(self, bins: Bins, labels: NDArray[np.int32]) -> Grid:
         starts, cells = np.zeros(len(labels) + 1, np.int64), np.empty(bins.size + 1, np.uint32)
         _list_cells(bins, self._slot_of_bin, self._bin_firsts, self.slots.commonest, starts, cells)
-        return Grid(bins, labels, starts, cells[: starts[-1]])
+        n_words = bins.shape[1] // 64
+        n_kept = min(MOST_REMEMBERED, 1 << (REMEMBERED_WORDS // n_words).bit_length())
+        passing, test_hashes = np.empty((n_kept, n_words), np.uint64), np.zeros(n_kept, np.uint64)
+        return Grid(bins, labels, starts, cells[: starts[-1]], passing, test_hashes)
+
+
+@subkernel
+def narrow(cover: Words, grid: Grid, test: NDArray[np.int32]) -> None:
+    """Clear the rows that fail a packed test. A search meets the same ones again and again."""
+    key = np.uint64(1)
+    for field in range(LISTED + test[N_LISTED]):
+        key = mix(key + np.uint64(test[field]))
+    entry = key & np.uint64(len(grid.test_hashes) - 1)
+    passing = grid.passing[entry]
+    if grid.test_hashes[entry] != key:
+        grid.test_hashes[entry] = key
+        passing[:] = ~np.uint64(0)
+        keep_passing(passing, grid.bins, test)
+    for word in range(len(cover)):
+        cover[word] &= passing[word]
 
 
 def draw_sample(counts: NDArray[np.float64], n_real: int) -> Sample:

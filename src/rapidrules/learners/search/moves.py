@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import FEATURE, N_LISTED
 from rapidrules.coverage.compiled import Direct, subkernel
-from rapidrules.coverage.covers import Words, keep_passing
+from rapidrules.coverage.covers import Words
 from rapidrules.learners.search.book import TRIAL, Book, judge, stake
-from rapidrules.learners.search.grid import Grid, Sample, Slots
+from rapidrules.learners.search.grid import Grid, Sample, Slots, narrow
 from rapidrules.learners.search.losses import Loss, Vector
 from rapidrules.learners.search.scan import Taste, best_test, gather
 
@@ -75,7 +75,7 @@ def grow(slots: Slots, grid: Grid, sample: Sample, book: Book, desk: Desk, page:
         if not merit > 0:
             break
         copy(desk.proposals[0], book.tests[page, length])
-        keep_passing(cover, grid.bins, book.tests[page, length])
+        narrow(cover, grid, book.tests[page, length])
         size, desk.estimates[0] = size + size_of(slots, desk.proposals[0]), length + 1
         if good - bad - taste.penalty * size > best:
             best, rule.length = good - bad - taste.penalty * size, length + 1
@@ -94,7 +94,7 @@ def _appraise(
     copy(sample.levels[0], book.covers[page])
     size = 0.0
     for place in range(book.rules[page].length):
-        keep_passing(book.covers[page], grid.bins, book.tests[page, place])
+        narrow(book.covers[page], grid, book.tests[page, place])
         size += size_of(slots, book.tests[page, place])
     return judge(book, grid.labels, sample, loss, page) - penalty * size
 
@@ -113,7 +113,7 @@ def _propose(
         passing = desk.bitsets[FIRST_PASSING + place]
         for word in range(len(rows)):
             passing[word] = rows[word] | failed_one[word]
-        keep_passing(passing, grid.bins, book.tests[page, place])
+        narrow(passing, grid, book.tests[page, place])
         for word in range(len(rows)):
             failed_one[word] = failed_one[word] & passing[word] | rows[word] & ~passing[word]
             rows[word] &= passing[word]

@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import FEATURE, HIGH, LISTED, LOW, MISSING_BIN, N_LISTED, NEGATED, OR_NULL
-from rapidrules.coverage.compiled import lowest_bit, popcount, subkernel
+from rapidrules.coverage.compiled import lowest_bit, on_stack, popcount, prefetch, subkernel
 from rapidrules.coverage.covers import Words
 from rapidrules.learners.search.book import Book, stake
 from rapidrules.learners.search.grid import Grid, Sample, Slots
 from rapidrules.learners.search.losses import Vector
 from rapidrules.rules.conditions import MAX_SET_VALUES
+
+BATCH_ROWS = 256
+BATCH_ROOM = BATCH_ROWS + 64 + 2  # one more word, and the rows that are listed ahead
 
 Test = NDArray[np.int32]
 Kept = tuple[float, float]
@@ -51,6 +54,36 @@ def gather(
 
     `histogram` has a good and a bad sum for each slot, and last for all rows.
     """
+    level = _level_for(rows, sample, taste)
+    least, word = float(1 << level) if level else 0.0, 0
+    listed, gains = on_stack(BATCH_ROOM, np.uint64), on_stack(BATCH_ROOM, np.float64)
+    good, bad, sampled = histogram[-2], histogram[-1], sample.levels[level]
+    # A batch takes each step together, so that no row waits for its own cells to come from memory.
+    while word < len(rows):
+        n_listed = n_staked = np.uint64(0)
+        while word < len(rows) and n_listed < BATCH_ROWS:
+            bits = rows[np.uint64(word)] & sampled[np.uint64(word)]
+            n_listed = _list_rows(bits, 64 * word, listed, n_listed)
+            word += 1
+        for place in range(n_listed):
+            row = listed[place]
+            gain = stake(book, page, row, grid.labels[row], taste.breadth)
+            listed[n_staked], gains[n_staked] = row, gain * max(sample.counts[row], least)
+            n_staked += np.uint64(gain != 0)
+            prefetch(grid.cells, grid.starts[row])
+            prefetch(grid.cells, grid.starts[row + np.uint64(1)])
+        for place in range(n_staked):
+            row, gain = listed[place], gains[place]
+            good, bad = good + max(gain, 0.0), bad + max(-gain, 0.0)
+            sums = histogram[np.uint64(gain < 0) :]
+            for cell in range(np.uint64(grid.starts[row]), np.uint64(grid.starts[row + np.uint64(1)])):
+                sums[grid.cells[cell]] += abs(gain)
+    histogram[-2], histogram[-1] = good, bad
+
+
+@subkernel
+def _level_for(rows: Words, sample: Sample, taste: Taste) -> int:
+    """That of the fullest sample in which these rows are few enough."""
     level = 0
     while level < taste.max_level:
         n_rows = 0
@@ -61,18 +94,24 @@ def gather(
         level += 1
         while n_rows >= 4 * taste.max_rows and level < taste.max_level:
             level, n_rows = level + 1, n_rows // 2
-    least = float(1 << level) if level else 0.0
-    for word in range(len(rows)):
-        bits = rows[word] & sample.levels[level, word]
-        while bits:
-            row = np.uint64(64 * word + lowest_bit(bits))
-            bits &= bits - np.uint64(1)
-            gain = stake(book, page, row, grid.labels[row], taste.breadth)
-            if gain != 0:
-                amount, side = abs(gain) * max(sample.counts[row], least), np.uint32(gain < 0)
-                histogram[np.uint64(len(histogram) - 2) + side] += amount
-                for cell in range(np.uint64(grid.starts[row]), np.uint64(grid.starts[row + np.uint64(1)])):
-                    histogram[grid.cells[cell] + side] += amount
+    return level
+
+
+@subkernel
+def _list_rows(bits: np.uint64, first: int, listed: NDArray[np.uint64], filled: np.uint64) -> np.uint64:
+    """Two at a time, wanted or not, since the processor can't foresee how many a word holds."""
+    end = filled + np.uint64(popcount(bits))
+    while True:
+        for _ in range(2):
+            listed[filled] = first + lowest_bit(bits)
+            bits, filled = bits & bits - np.uint64(1), filled + np.uint64(1)
+        if not bits:
+            return end
+
+
+@subkernel
+def _excess(good: float, bad: float, scale: Scale) -> float:
+    return good - (scale.base_rate * (good + bad) if scale.base_rate else bad)
 
 
 @subkernel
@@ -81,9 +120,9 @@ def _merit(good: float, bad: float, scale: Scale) -> float:
 
     With a least excess too, it is discounted by the root of the rows instead, as chance grows that way.
     """
+    excess = _excess(good, bad, scale)
     if scale.base_rate == 0:
-        return good - bad
-    excess = good - scale.base_rate * (good + bad)
+        return excess
     if scale.least_excess:
         return excess / math.sqrt(good + bad) if excess > scale.least_excess else 0.0
     return excess * math.sqrt(good / (good + bad)) if good > 1e-9 else 0.0
@@ -125,7 +164,7 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
                 sums, slots.n_named[feature], none, every, scale, price, listed
             )
         else:
-            merit, kept, cut, above = _best_threshold(sums, none, every, scale, slots.sides[feature])
+            merit, kept, cut, above = _best_threshold(sums, none, every, scale, slots.sides[feature], best)
             low = slots.last_bins[first + cut] + 1 if above else 0
             high = slots.last_bins[end - 1 if above else first + cut]
         alone = none if or_null else every
@@ -143,19 +182,23 @@ def best_test(slots: Slots, histogram: Vector, taste: Taste, test: Test) -> tupl
 
 @subkernel
 def _best_threshold(
-    sums: Vector, none: Kept, every: Kept, scale: Scale, side: int
+    sums: Vector, none: Kept, every: Kept, scale: Scale, side: int, floor: float
 ) -> tuple[float, Kept, int, bool]:
-    """Gives the merit, what is kept, the slot to cut after, and whether to keep the side above it."""
-    best, kept, cut, above = -np.inf, none, 0, False
+    """Gives the merit, what is kept, the slot to cut after, and whether to keep the side above it.
+
+    If no cut beats `floor`, the merit is just that.
+    """
+    best, kept, cut, above = floor, none, 0, False
     good = bad = 0.0
     for slot in range(len(sums) // 2 - 1):
         good, bad = good + sums[2 * slot], bad + sums[2 * slot + 1]
-        merit = _merit(none[0] + good, none[1] + bad, scale)
-        if merit > best and side <= 0:
-            best, kept, cut, above = merit, (none[0] + good, none[1] + bad), slot, False
-        merit = _merit(every[0] - good, every[1] - bad, scale)
-        if merit > best and side >= 0:
-            best, kept, cut, above = merit, (every[0] - good, every[1] - bad), slot, True
+        for upper in False, True:
+            own = (every[0] - good, every[1] - bad) if upper else (none[0] + good, none[1] + bad)
+            # Purity only discounts the excess, so most cuts fail with no root taken.
+            if best < 0 or scale.least_excess or _excess(own[0], own[1], scale) > best:
+                merit = _merit(own[0], own[1], scale)
+                if merit > best and side != (-1 if upper else 1):
+                    best, kept, cut, above = merit, own, slot, upper
     return best, kept, cut, above
 
 

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import FEATURE, HIGH, LOW, MISSING_BIN, N_LISTED
 from rapidrules.coverage.compiled import Direct, lowest_bit
-from rapidrules.coverage.covers import keep_passing
 from rapidrules.learners.search.book import Book, stake
-from rapidrules.learners.search.grid import SHARES, Grid, Sample
+from rapidrules.learners.search.grid import SHARES, Grid, Sample, narrow
 from rapidrules.learners.search.moves import ROWS, Desk, copy
 
 REACH = 10  # a threshold moves over at most a tenth of its feature's bins, each way
@@ -43,7 +42,7 @@ def slide(grid: Grid, sample: Sample, book: Book, desk: Desk, page: int, place: 
     copy(sample.levels[0], rows)
     test[LOW], test[HIGH] = first + 1, last
     for other in range(book.rules[page].length):
-        keep_passing(rows, grid.bins, book.tests[page, other])
+        narrow(rows, grid, book.tests[page, other])
     for word in range(len(rows)):
         bits = rows[word]
         while bits:

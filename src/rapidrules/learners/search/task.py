@@ -1,6 +1,7 @@
 """What a search works on, and what it hands back."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,7 @@ class Snapshot:
     def n_rules(self) -> int:
         return len(self.lengths) - 1
 
-    @property
+    @cached_property
     def size(self) -> int:
         return int(self.lengths[self.n_kept :].sum())
 
