@@ -14,7 +14,7 @@ from rapidrules.coverage.rows import Rows, collect_rows
 from rapidrules.errors import RulesError
 from rapidrules.estimating import Estimate, NumberEstimate, estimate
 from rapidrules.finishing import Finisher
-from rapidrules.instructions import knowledge_of
+from rapidrules.instructions import knowledge_of, missed_goal
 from rapidrules.leaks import leak_warnings
 from rapidrules.learners.draft import Draft
 from rapidrules.preparing import Prepared
@@ -98,6 +98,8 @@ class _Fit:
             limited = self.settings if isinstance(self.settings, SearchSettings) else None
             limits = (getattr(limited, name, 0.0) for name in ("min_support", "min_precision"))
             model = self.whole.recounted(model, draft.policy, *limits)
+        missed = missed_goal(self.settings, model)
+        model = replace(model, notes=(*model.notes, *missed))
 
         def tried_model(other: Draft) -> Model:
             return self.whole.estimated(finisher.finish(other)) if self.whole else finisher.finish(other)
@@ -107,7 +109,7 @@ class _Fit:
         ranked = [*tried[::-1], *(pair for pair in tried if pair[0] is model)]
         by_size = {other.n_conditions: (other, score) for other, score in ranked}
         path = tuple(by_size[size] for size in sorted(by_size))
-        return Fitted(model, draft.attributes, path, tuple(leak_warnings(model, self.rows)))
+        return Fitted(model, draft.attributes, path, (*leak_warnings(model, self.rows), *missed))
 
 
 @contextmanager

@@ -246,7 +246,7 @@ class RuleSet:
         script = grammar.read_script(text)
         task = task or (script.task if pos_label is None else "classification")
         settings = Settings(categorical=categorical)  # type: ignore[arg-type]
-        prepared = prepare(X, y, settings, Run(), task=task, sample_weight=sample_weight)
+        prepared = prepare(X, y, settings, Run(), task=task, sample_weight=sample_weight, script=script)
         table = prepared.table
         written = parsing.look_up(script, table)
         for note in table.notes:

@@ -3,6 +3,7 @@ import warnings
 
 import duckdb
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -117,12 +118,14 @@ def test_large_parquet_files_keep_their_declared_types(tmp_path):
     assert rules.to_json() == fit(table).to_json()
 
 
-def test_an_enum_keeps_its_order():
-    sizes = "['S', 'M', 'L', 'XL'][1 + range % 4]::ENUM('S', 'M', 'L', 'XL')"
+@pytest.mark.parametrize(("levels", "kind"), [(["S", "M", "L", "XL"], "ordered"), ([*"abcd"], "category")])
+def test_an_enum_keeps_an_order_that_was_chosen(levels, kind):
+    sizes = f"{levels}[1 + range % 4]::ENUM{tuple(levels)}"
     table = duckdb.connect().sql(f"SELECT {sizes} AS size, range % 4 > 1 AS y FROM range(1500)")
+    frame = table.pl().cast({"size": pl.Enum(levels)})
     rules = fit(table)
-    assert (rules.model.columns[0].kind, rules.model.columns[0].known) == ("ordered", ("S", "M", "L", "XL"))
-    assert rules == fit(table.df())
+    assert (rules.model.columns[0].kind, list(rules.model.columns[0].known)) == (kind, levels)
+    assert rules == fit(frame) == fit(frame.lazy())
 
 
 @pytest.mark.parametrize("n_empty", [0, 600])

@@ -1,5 +1,6 @@
 """Tables whose first rows, or whose sample, say something else than all their rows."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from rapidrules import DecisionSetClassifier, RulesError, RuleSet, RulesWarning
+from rapidrules.engines import reducing
 from rapidrules.engines.source import Source
 from rapidrules.instructions import missed_goal
 from tests.engines.test_awkward_tables import files_of
@@ -112,6 +114,14 @@ def test_rules_to_keep_may_name_what_the_sample_missed(engine, scans, tmp_path):
 
 
 @pytest.mark.parametrize("engine", ["duckdb"], indirect=True)
+def test_written_rules_may_name_what_the_sample_missed(engine, monkeypatch):
+    monkeypatch.setattr(reducing, "row_budget", lambda *_: BUDGET)
+    text = "\n".join(f"if {test} then 1" for test in RARE)
+    rules = RuleSet.from_text(text, engine.lazy(with_rare_values()), "y", "w", categorical="code")
+    assert [rule.support for rule in rules.rules] == [1, 2, 3, 4, 1, 2, 3]
+
+
+@pytest.mark.parametrize("engine", ["duckdb"], indirect=True)
 def test_a_value_that_no_row_has_is_still_a_mistake(engine, scans):
     lazy = engine.lazy(with_rare_values())
     with pytest.raises(RulesError, match=r"'Roma' is not a value of 'shop'\. Did you mean 'Rome'"):
@@ -135,3 +145,13 @@ def test_an_operating_point_that_all_the_rows_miss_is_told(goal, told):
     model = replace(RuleSet.from_text("if x < 25 then 1 otherwise 0", table, "y").model, searched="sample")
     notes = missed_goal(DecisionSetClassifier(objective="recall", **goal), model)
     assert [told in note for note in notes] == [True] * bool(told)
+
+
+def test_a_sampled_fit_warns_just_when_it_misses_its_alert_rate():
+    table, outcomes = pa.table({"x": NOISE[0], "y": 1 * (NOISE[0] * NOISE[1] > 0.4)}), set()
+    for seed in range(8):
+        with warnings.catch_warnings(record=True) as said:
+            warnings.simplefilter("always")
+            rules = fit(table, objective="recall", at_alert_rate=0.1, random_state=seed)
+        outcomes.add((rules.predict(table).mean() > 0.1, any("alert rate" in str(w.message) for w in said)))
+    assert outcomes == {(True, True), (False, False)}

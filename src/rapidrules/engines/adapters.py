@@ -1,12 +1,13 @@
 """The little that narwhals cannot say to DuckDB, Polars and Spark alike."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import pyarrow as pa
 
 from rapidrules.files.file_sets import FileSet
+from rapidrules.tables.enums import from_enum
 
 DRAW = "draw"
 
@@ -34,6 +35,13 @@ class Adapter(Protocol):
     def collect(self, table: Any) -> pa.Table: ...
 
 
+def _with_enums(found: pa.Table, is_enum: Callable[[pa.DictionaryType], bool]) -> pa.Table:
+    for place, field in enumerate(found.schema):
+        if pa.types.is_dictionary(field.type) and is_enum(field.type):
+            found = found.set_column(place, field.name, from_enum(found.column(place)))
+    return found
+
+
 class _DuckDB:
     def names(self, table: Any) -> Sequence[str]:
         return table.columns
@@ -50,13 +58,7 @@ class _DuckDB:
         return table.project(f"*, epoch_us({raw(position)}) AS {epoch(position)}")
 
     def collect(self, table: Any) -> pa.Table:
-        """An ENUM's values have an order, which DuckDB tells pandas but not Arrow."""
-        found = table.to_arrow_table()
-        for place, field in enumerate(found.schema):
-            if pa.types.is_dictionary(field.type):
-                ordered = pa.dictionary(field.type.index_type, field.type.value_type, ordered=True)
-                found = found.set_column(place, field.name, found.column(place).cast(ordered))
-        return found
+        return _with_enums(table.to_arrow_table(), lambda kind: True)  # only an ENUM comes as a dictionary
 
 
 class _Polars:
@@ -74,7 +76,7 @@ class _Polars:
         return table.with_columns(dates.dt.epoch("us").alias(epoch(position)))
 
     def collect(self, table: Any) -> pa.Table:
-        return table.collect(engine="streaming").to_arrow()
+        return _with_enums(table.collect(engine="streaming").to_arrow(), lambda kind: kind.ordered)
 
 
 class _Spark:

@@ -17,14 +17,12 @@ from rapidrules.engines.free_text import after_counts, after_first_rows, after_s
 from rapidrules.engines.missed import missed_rows
 from rapidrules.engines.roles import HEAD_ROWS, Roles, with_task
 from rapidrules.engines.source import COPIES, Source
-from rapidrules.engines.tallying import tally_lazily
+from rapidrules.engines.tallying import Recounter
 from rapidrules.engines.weights import WEIGHT, check_weights, weight_cells, weight_sums, with_weight
 from rapidrules.formats.grammar import Script
-from rapidrules.rules.model import Model
 from rapidrules.rules.recounting import Whole
 from rapidrules.rules.sampling import Floats, row_budget
 from rapidrules.rules.table import Label, TrainingTable
-from rapidrules.rules.tally import Tally
 from rapidrules.settings import Settings
 from rapidrules.tables.buffers import from_codes, from_numpy, to_numpy
 from rapidrules.tables.frames import as_column, as_frame
@@ -75,10 +73,10 @@ def reduce_table(
     elif sample.classes and not (grouped or regrouped or getattr(settings, "special", None)):
         tops = bin_tops(sample, budget)
         if tops and (binned := reader.binned_rows(tops, sample)):
-            return binned, Whole("bins", strata.n_rows, reader.tally, tops)
+            return binned, Whole("bins", strata.n_rows, reader.recounter(), tops)
     notes = [f"Left out {count(strata.n_unlabelled, 'row')} with no label."] if strata.n_unlabelled else []
     notes += [own if own in reader.roles.notes else f"In a sample of the rows: {own}" for own in sample.notes]
-    return replace(sample, notes=tuple(notes)), Whole("sample", strata.n_rows, reader.tally)
+    return replace(sample, notes=tuple(notes)), Whole("sample", strata.n_rows, reader.recounter())
 
 
 @dataclass(frozen=True)
@@ -139,9 +137,9 @@ class _Reader:
         columns = tuple(column for column in table.columns if column.name != weight)
         return replace(table, columns=columns, notes=(*roles.notes, *table.notes))
 
-    def tally(self, model: Model) -> Tally:
+    def recounter(self) -> Recounter:
         y = self.source.names[self.roles.target]
-        return tally_lazily(model, self.source, y, self._name(self.roles.weight), warns=False)
+        return Recounter(self.source, y, self._name(self.roles.weight), self.budget)
 
     @property
     def _is_weighted(self) -> bool:

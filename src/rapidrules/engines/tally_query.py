@@ -12,13 +12,7 @@ from rapidrules.engines.cells import amount_cells
 from rapidrules.engines.expressions import Tests, by_rule
 from rapidrules.engines.merging import merge_alike
 from rapidrules.engines.source import COPIES, Source
-from rapidrules.engines.weights import (
-    WEIGHT,
-    weight_cells,
-    weight_position,
-    weight_sums,
-    with_weight,
-)
+from rapidrules.engines.weights import WEIGHT, weight_cells, weight_position, weight_sums, with_weight
 from rapidrules.errors import RulesError
 from rapidrules.rules.predicting import outputs_by_rule
 

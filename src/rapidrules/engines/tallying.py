@@ -13,10 +13,7 @@ from rapidrules.engines.cells import Wanted
 from rapidrules.engines.expressions import RULES_PER_WORD, Tests, is_among
 from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.tally_query import MAX_CELLS, MOMENTS, Query
-from rapidrules.engines.weights import (
-    WEIGHT,
-    check_weights,
-)
+from rapidrules.engines.weights import WEIGHT, check_weights
 from rapidrules.errors import RulesError
 from rapidrules.rules.conditions import Condition, Mask
 from rapidrules.rules.model import Model
