@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from rapidrules.coverage.bin_tests import BinTest, merge_tests, to_condition
 from rapidrules.coverage.covers import Words, first_to_fire, members
 from rapidrules.coverage.features import CategoryFeature, tally_bins
@@ -99,8 +97,7 @@ class Finisher:
 
     def _weigh_bins(self, feature: int) -> list[float]:
         if feature not in self._bin_weights:
-            weights = np.zeros(self.rows.features[feature].n_bins + 1)
-            tally_bins(self.rows.bins[feature], self.rows.weights, weights)
+            weights = tally_bins(self.rows.features[feature], self.rows.bins[feature], self.rows.weights)
             self._bin_weights[feature] = weights.tolist()
         return self._bin_weights[feature]
 

@@ -12,6 +12,7 @@ from rapidrules.coverage.cuts import MAX_CUTS, choose_cuts, sorted_sample
 from rapidrules.rules.table import RANGED, Categories, Cells, Column, Value
 
 MAX_CATEGORIES = 30_000  # past this many, the rarest share one bin that no condition names
+LANES = 4  # rows take turns among this many tallies, so that a run in one bin does not wait for each sum
 
 Bins = NDArray[np.uint16]
 
@@ -87,8 +88,9 @@ def _bin_categories(
     copies: NDArray[np.intp],
     bins: Bins,
 ) -> CategoryFeature:
-    shifted, tally = np.empty(len(sources), np.int32), np.zeros(len(names) + 1, np.int64)
-    _tally_codes(read_only(np.ascontiguousarray(codes)), sources, copies, shifted, tally)
+    shifted, tallies = np.empty(len(sources), np.int32), np.zeros((LANES, len(names) + 1), np.int64)
+    _tally_codes(read_only(np.ascontiguousarray(codes)), sources, copies, shifted, tallies)
+    tally = tallies.sum(axis=0)
     named = seen = sorted(np.flatnonzero(tally[1:]).tolist(), key=names.__getitem__)
     if len(seen) > MAX_CATEGORIES:
         commonest = np.argsort(-np.bincount(shifted)[1:][seen], kind="stable")[:MAX_CATEGORIES]
@@ -149,12 +151,13 @@ def _tally_codes(
     sources: NDArray[np.intp],
     copies: NDArray[np.intp],
     own: NDArray[np.int32],
-    tally: NDArray[np.int64],
+    tallies: NDArray[np.int64],
 ) -> None:
     """Each source's code, moved up so that missing is 0, and the copies of each."""
     for row in range(len(sources)):
         own[row] = codes[np.uint64(sources[row])] + 1
-        tally[np.uint32(own[row])] += copies[row]
+    for row in range(len(sources)):
+        tallies[row & LANES - 1, np.uint32(own[row])] += copies[row]
 
 
 @kernel
@@ -163,10 +166,17 @@ def _look_up(by_code: Bins, codes: NDArray[np.int32], bins: Bins) -> None:
         bins[row] = by_code[np.uint32(codes[row])]
 
 
+def tally_bins(feature: Feature, bins: Bins, counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The count in each bin, the missing one last."""
+    tallies = np.zeros((LANES, feature.n_bins + 1))
+    _tally_bins(bins, counts, tallies)
+    return np.asarray(tallies.sum(axis=0))
+
+
 @kernel
-def tally_bins(bins: Bins, counts: NDArray[np.float64], tally: NDArray[np.float64]) -> None:
+def _tally_bins(bins: Bins, counts: NDArray[np.float64], tallies: NDArray[np.float64]) -> None:
     for row in range(len(counts)):
-        tally[bins[row]] += counts[row]
+        tallies[row & LANES - 1, bins[row]] += counts[row]
 
 
 @kernel

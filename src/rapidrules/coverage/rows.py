@@ -18,7 +18,7 @@ from rapidrules.coverage.weights import to_counts
 from rapidrules.rules.table import Label, TrainingTable
 from rapidrules.run import Run, map_in_threads
 
-MIN_THREADED_ROWS = 4096  # with fewer, handing a column to a thread costs more than binning it
+MIN_THREADED_ROWS = 30_000  # with fewer, handing a column to a thread costs more than binning it
 CONFLICT_SHARE = 0.2  # when this much weight disagrees with equal rows, repeats are separate observations
 FEW_FAMILIES = 64  # too few to hold any out
 FEW_VALUES = 8
@@ -73,10 +73,7 @@ class Rows:
 
     def bin_counts(self) -> list[NDArray[np.float64]]:
         """For each feature, the count in each bin, the missing one last."""
-        tallies = [np.zeros(feature.n_bins + 1) for feature in self.features]
-        for bins, tally in zip(self.bins, tallies, strict=True):
-            tally_bins(bins, self.counts, tally)
-        return tallies
+        return [tally_bins(*own, self.counts) for own in zip(self.features, self.bins, strict=True)]
 
     def covers(self, conjunctions: Sequence[Conjunction]) -> Words:
         covers = np.tile(self.everyone, (len(conjunctions), 1))

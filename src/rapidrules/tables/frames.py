@@ -30,7 +30,7 @@ _HISTORY, _DATE_ORDER = b"rapidrules.history", b"rapidrules.date_order"
 _DATE_ORDERS: dict[str, Convention] = {"dmy": "day first", "mdy": "month first"}
 
 MAX_COLUMNS = 50_000
-THREADED_ROWS = 20_000  # below this, a column's work is mostly Python's, and threads only contend
+THREADED_ROWS = 45_000  # below this, a column's work is mostly Python's, and threads only contend
 
 
 class History(NamedTuple):
