@@ -6,8 +6,9 @@ from rapidrules.engines.adapters import stays_lazy
 from rapidrules.report.breakdown import read_breakdown
 from rapidrules.rules.model import Model
 from rapidrules.rules.tally import Tally, tally_rows
-from rapidrules.tables.frames import as_frame, rows_of
+from rapidrules.tables.frames import as_frame
 from rapidrules.tables.kinds import date_order
+from rapidrules.tables.raw import rows_of
 from rapidrules.tables.scoring import labelled_table
 from rapidrules.tables.targets import target_name
 

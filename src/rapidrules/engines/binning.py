@@ -10,7 +10,7 @@ from rapidrules.rules.predicting import number_rows
 from rapidrules.rules.sampling import Floats, expected_distinct
 from rapidrules.rules.table import TrainingTable
 from rapidrules.tables.distinct import distinct
-from rapidrules.tables.frames import Raw
+from rapidrules.tables.raw import Raw
 
 ENGINE_CUTS = 255  # each is a branch in the query
 

@@ -14,9 +14,10 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.scales import EARLIEST, LATEST
 from rapidrules.rules.table import Categories, Column
 from rapidrules.tables.buffers import Arrow, from_categories, from_numpy
-from rapidrules.tables.frames import Frame, Raw, as_frame
+from rapidrules.tables.frames import Frame, as_frame
 from rapidrules.tables.numerals import PLAIN
 from rapidrules.tables.oddities import Findings, Oddities
+from rapidrules.tables.raw import Raw
 from rapidrules.tables.scoring import read_column
 from rapidrules.tables.targets import read_amounts
 from rapidrules.tables.text import MISSING

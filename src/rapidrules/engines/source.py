@@ -15,7 +15,8 @@ from rapidrules.files.file_sets import FileSet
 from rapidrules.files.streaming import Conventions
 from rapidrules.run import silent
 from rapidrules.tables.buffers import from_numpy, to_numpy
-from rapidrules.tables.frames import Frame, as_frame, check_names, with_date_order
+from rapidrules.tables.frames import Frame, as_frame, check_names
+from rapidrules.tables.history import with_date_order
 from rapidrules.tables.oddities import Findings
 
 COPIES = "copies"

@@ -16,7 +16,7 @@ from rapidrules.files.options import USUAL, ChooseColumns, FileOptions
 from rapidrules.files.paths import ending, find_files
 from rapidrules.files.typed import read_file
 from rapidrules.run import Progress, silent
-from rapidrules.tables.frames import with_date_order
+from rapidrules.tables.history import with_date_order
 from rapidrules.tables.messages import next_quietly, warn
 
 if TYPE_CHECKING:

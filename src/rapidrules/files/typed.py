@@ -13,7 +13,8 @@ from rapidrules.rules.table import Categories
 from rapidrules.run import count_threads, map_in_threads
 from rapidrules.tables.buffers import Arrow, from_categories, from_numpy, is_text
 from rapidrules.tables.distinct import HEAD_ROWS
-from rapidrules.tables.frames import History, as_frame, with_date_order
+from rapidrules.tables.frames import as_frame
+from rapidrules.tables.history import History, with_date_order
 from rapidrules.tables.kinds import date_order as order_in
 from rapidrules.tables.messages import warn
 from rapidrules.tables.text import EXACT_BELOW, Reading, read_text

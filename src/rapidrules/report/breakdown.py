@@ -13,8 +13,8 @@ from rapidrules.rules.values import MIN_STORED_COPIES
 from rapidrules.tables.buffers import from_strings, to_numpy
 from rapidrules.tables.dates import DateOrder, is_date
 from rapidrules.tables.distinct import Distinct, distinct
-from rapidrules.tables.frames import Raw
 from rapidrules.tables.kinds import infer, unusable
+from rapidrules.tables.raw import Raw
 from rapidrules.tables.text import Reading
 
 MAX_GROUPS = 50  # more no longer fit on a page

@@ -1,14 +1,11 @@
-"""Any frame, array or series, as columns that are NumPy numbers or Arrow arrays."""
+"""Any frame or matrix, as named columns that are converted on demand."""
 
-import json
-import numbers
-import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -17,43 +14,15 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.rules.table import Convention
-from rapidrules.tables.buffers import Arrow, chunks, from_codes, from_numpy, from_strings, is_text, select
-from rapidrules.tables.dates import is_date
+from rapidrules.tables.buffers import Arrow, chunks, is_text
 from rapidrules.tables.distinct import is_declared
 from rapidrules.tables.enums import from_enum
+from rapidrules.tables.history import History, given_date_order
 from rapidrules.tables.messages import no_such_column, some
-
-Raw = NDArray[Any] | Arrow
-"""A column before its kind is decided. A NumPy array holds only numbers or booleans."""
-
-_HISTORY, _DATE_ORDER = b"rapidrules.history", b"rapidrules.date_order"
-_DATE_ORDERS: dict[str, Convention] = {"dmy": "day first", "mdy": "month first"}
+from rapidrules.tables.raw import Raw, is_pandas, raw_from_arrow, raw_from_numpy, raw_from_pandas
 
 MAX_COLUMNS = 50_000
 THREADED_ROWS = 45_000  # below this, a column's work is mostly Python's, and threads only contend
-
-
-class History(NamedTuple):
-    """How a column was written before `read_table` gave it a type. It rides in the Arrow field's metadata."""
-
-    convention: Convention | None = None
-    cleaned: tuple[str, ...] = ()
-
-    def as_metadata(self) -> dict[bytes, str] | None:
-        return {_HISTORY: json.dumps(self)} if any(self) else None
-
-    @classmethod
-    def of(cls, field: pa.Field) -> "History":
-        if _HISTORY not in (field.metadata or {}):
-            return cls()
-        convention, cleaned = json.loads(field.metadata[_HISTORY])
-        return cls(convention, tuple(cleaned))
-
-
-def with_date_order(table: pa.Table, order: str | None) -> pa.Table:
-    if order is not None and order not in _DATE_ORDERS:
-        raise RulesError(f"date_order must be 'dmy' or 'mdy', not {order!r}.")
-    return table if order is None else table.replace_schema_metadata({_DATE_ORDER: order})
 
 
 @dataclass(frozen=True)
@@ -108,12 +77,6 @@ def _is_text_dictionary(column: Raw) -> bool:
     return is_declared(column) and is_text(chunks(column)[0].dictionary)
 
 
-def rows_of(column: Raw, keep: NDArray[np.bool_] | None) -> Raw:
-    if keep is None:
-        return column
-    return column[keep] if isinstance(column, np.ndarray) else select(column, keep)
-
-
 def positional_names(width: int) -> tuple[str, ...]:
     return tuple(f"x{position}" for position in range(width))
 
@@ -129,11 +92,6 @@ def check_names(names: Sequence[str]) -> None:
         raise RulesError(f"More than one column is named {some(repeated)}. Give each its own name.")
 
 
-def is_pandas(thing: Any, *types: str) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(thing, tuple(getattr(pandas, name) for name in types))
-
-
 def as_frame(X: Any) -> Frame:
     frame = _open(X)
     check_names(frame.names)
@@ -147,12 +105,14 @@ def _open(X: Any) -> Frame:
         return Frame(
             tuple(X.schema.names),
             X.num_rows,
-            lambda at: _from_arrow(X.column(at)),
+            lambda at: raw_from_arrow(X.column(at)),
             history=lambda at: History.of(X.schema.field(at)),
-            date_order=_DATE_ORDERS.get((X.schema.metadata or {}).get(_DATE_ORDER, b"").decode()),
+            date_order=given_date_order(X.schema),
         )
     if is_pandas(X, "DataFrame"):
-        return Frame(tuple(map(str, X.columns.tolist())), len(X), lambda at: _from_pandas(X.iloc(axis=1)[at]))
+        return Frame(
+            tuple(map(str, X.columns.tolist())), len(X), lambda at: raw_from_pandas(X.iloc(axis=1)[at])
+        )
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _from_mapping({name: X[name] for name in X.dtype.names})
     if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
@@ -173,7 +133,7 @@ def _open(X: Any) -> Frame:
     rows, names = frame.collect() if isinstance(frame, nw.LazyFrame) else frame, tuple(schema)
 
     def column(at: int) -> Arrow:
-        cells = _from_arrow(rows.get_column(names[at]).to_arrow())
+        cells = raw_from_arrow(rows.get_column(names[at]).to_arrow())
         return from_enum(cells) if schema[names[at]] == nw.Enum else cells
 
     return Frame(names, len(rows), column)
@@ -205,98 +165,23 @@ def _from_matrix(X: Any) -> Frame:
             "data with array.reshape(-1, 1) if it is one column, or array.reshape(1, -1) if it is one row."
         )
     n_rows, width = matrix.shape
-    return Frame(positional_names(width), n_rows, lambda at: _from_numpy(matrix[:, at]), named=False)
+    return Frame(positional_names(width), n_rows, lambda at: raw_from_numpy(matrix[:, at]), named=False)
 
 
 def as_column(given: Any, role: str) -> Raw:
     """A series, an array, a list, or a table of one column."""
     if isinstance(given, pa.Array | pa.ChunkedArray):
-        return _from_arrow(given)
+        return raw_from_arrow(given)
     if is_pandas(given, "Series", "Index", "Categorical"):
-        return _from_pandas(given)
+        return raw_from_pandas(given)
     if hasattr(given, "columns"):
         frame = as_frame(given)
         if len(frame.names) != 1:
             raise RulesError(f"{role} should be a 1d array, got {len(frame.names)} columns.")
         return frame.column(0)
     if hasattr(given, "to_arrow"):
-        return _from_arrow(given.to_arrow())
+        return raw_from_arrow(given.to_arrow())
     array = _as_array(given)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
         raise RulesError(f"{role} should be a 1d array, got one of shape {array.shape}.")
-    return _from_numpy(array.reshape(-1))
-
-
-def _from_pandas(series: Any) -> Raw:
-    if isinstance(series.dtype, np.dtype) or is_pandas(series.dtype, "SparseDtype"):
-        return _from_numpy(series.to_numpy())
-    array = getattr(series, "array", series)
-    if not is_pandas(array, "Categorical"):
-        return _from_arrow(pa.array(array))
-    values = pa.array(_from_pandas(array.categories))
-    if isinstance(values, pa.ChunkedArray):
-        values = values.combine_chunks()
-    if is_date(values):
-        return values.take(from_codes(array.codes))
-    if not is_plain(values.type):  # such as the intervals of pandas.cut
-        values = from_strings([str(value) for value in array.categories])
-    return pa.DictionaryArray.from_arrays(
-        from_codes(array.codes), values, ordered=bool(array.ordered), safe=False
-    )
-
-
-def is_plain(of: pa.DataType) -> bool:
-    """Whether values of this type are numbers, booleans or text."""
-    types = pa.types
-    tests = types.is_floating, types.is_integer, types.is_large_string, types.is_string, types.is_boolean
-    return any(test(of) for test in tests)
-
-
-def _from_arrow(array: Arrow) -> Arrow:
-    if pa.types.is_dictionary(array.type):
-        if pa.types.is_string_view(array.type.value_type):
-            return array.cast(pa.dictionary(array.type.index_type, pa.large_string(), array.type.ordered))
-    elif pa.types.is_string_view(array.type):
-        return array.cast(pa.large_string())
-    elif pa.types.is_decimal(array.type):
-        # Through text, since the direct cast can miss the nearest float.
-        return array.cast(pa.string()).cast(pa.float64())
-    elif pa.types.is_null(array.type) or pa.types.is_float16(array.type):
-        return array.cast(pa.float32())
-    return array
-
-
-def _from_numpy(array: NDArray[Any]) -> Raw:
-    kind = array.dtype.kind
-    if kind == "c":
-        raise RulesError("Complex data not supported. Give the real and imaginary parts as two columns.")
-    if isinstance(array, np.ma.MaskedArray):
-        return _from_objects(np.array(array.tolist(), dtype=object))
-    if kind == "f" and array.itemsize not in (4, 8):
-        return array.astype(np.float64)
-    if kind in "biuf":
-        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
-    if kind == "M":
-        ticks = from_numpy(array.astype("datetime64[us]", copy=False).view(np.int64), ~np.isnat(array))
-        return ticks.cast(pa.timestamp("us"))
-    if kind == "m":
-        return pa.nulls(len(array), pa.duration("s"))
-    if kind in "SU":
-        return pa.array(np.ascontiguousarray(array)).cast(pa.string())
-    return _from_objects(array.astype(object, copy=False))
-
-
-def _from_objects(array: NDArray[Any]) -> Arrow:
-    try:
-        return _from_arrow(pa.array(array, from_pandas=True))
-    except (pa.ArrowException, OverflowError, TypeError):
-        return from_strings([_as_text(cell) for cell in array])
-
-
-def _as_text(cell: object) -> str | None:
-    """A cell of a column of mixed types, to be read as a file's would be."""
-    if isinstance(cell, Mapping | list | set | tuple | np.ndarray):
-        raise TypeError(f"Each cell of the argument must be a string or a number, not {type(cell).__name__}.")
-    if cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None):
-        return None
-    return None if isinstance(cell, numbers.Real) and cell != cell else str(cell)
+    return raw_from_numpy(array.reshape(-1))

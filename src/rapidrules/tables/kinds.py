@@ -23,8 +23,9 @@ from rapidrules.tables.dates import (
     typed_dates,
 )
 from rapidrules.tables.distinct import Distinct, Distinguish, declared, distinct, is_declared
-from rapidrules.tables.frames import Frame, Raw, is_plain
+from rapidrules.tables.frames import Frame
 from rapidrules.tables.numerals import cast_plain, parse_numerals
+from rapidrules.tables.raw import Raw, is_plain
 from rapidrules.tables.text import (
     EXACT_BELOW,
     Copies,

@@ -16,7 +16,8 @@ from rapidrules.tables.buffers import (
     from_numpy,
     from_strings,
 )
-from rapidrules.tables.frames import as_frame, is_pandas
+from rapidrules.tables.frames import as_frame
+from rapidrules.tables.raw import is_pandas
 
 Columns = Mapping[str, NDArray[Any] | list[Any] | Categories | Arrow]
 

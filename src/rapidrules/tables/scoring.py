@@ -14,10 +14,11 @@ from rapidrules.run import map_in_threads
 from rapidrules.tables.buffers import from_strings, is_ascii, is_text
 from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import Distinct, distinct
-from rapidrules.tables.frames import Frame, Raw, as_frame, positional_names, rows_of
+from rapidrules.tables.frames import Frame, as_frame, positional_names
 from rapidrules.tables.kinds import as_booleans, as_dates, as_numbers, as_ranks, as_text, date_order, unusable
 from rapidrules.tables.messages import count, some, warn
 from rapidrules.tables.oddities import KIND_WORDS, Findings, Oddities
+from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.spellings import by_spelling, spelling, with_answers
 from rapidrules.tables.spreadsheets import against_training
 from rapidrules.tables.targets import distinct_labels, read_amounts

@@ -12,9 +12,10 @@ from rapidrules.rules.table import Categories, Cells, Column
 from rapidrules.tables.buffers import count_byte, from_strings, is_text, matches
 from rapidrules.tables.dates import is_written_as_date
 from rapidrules.tables.distinct import distinct, is_declared
-from rapidrules.tables.frames import History, Raw
+from rapidrules.tables.history import History
 from rapidrules.tables.messages import shown
 from rapidrules.tables.oddities import Oddities
+from rapidrules.tables.raw import Raw
 from rapidrules.tables.text import PERCENT_SIGNS, PERCENTAGE
 
 # As counts of days, these run from 1927 to 2099, and from 1990 to 2039.

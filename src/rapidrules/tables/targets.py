@@ -11,10 +11,11 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.table import Label, Task
 from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct, distinct_for_fit, is_declared
-from rapidrules.tables.frames import Frame, Raw, rows_of
+from rapidrules.tables.frames import Frame
 from rapidrules.tables.kinds import as_numbers, infer, unusable
 from rapidrules.tables.messages import some
 from rapidrules.tables.numerals import has_leading_zeros, parse_numerals
+from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.text import EXACT_BELOW, clean, placeholders
 
 MAX_CLASSES = 1000

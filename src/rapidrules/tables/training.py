@@ -12,9 +12,11 @@ from rapidrules.rules.table import Categories, Cells, Column, Task, TrainingTabl
 from rapidrules.run import map_in_threads
 from rapidrules.tables.dates import DateOrder, is_date
 from rapidrules.tables.distinct import HEAD_ROWS, distinct_for_fit
-from rapidrules.tables.frames import Frame, History, Raw, as_frame, rows_of
+from rapidrules.tables.frames import Frame, as_frame
+from rapidrules.tables.history import History
 from rapidrules.tables.kinds import date_order, infer, unusable
 from rapidrules.tables.messages import SHOWN, and_more, count, shown
+from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.spreadsheets import serial_note
 from rapidrules.tables.targets import read_target, target_name
 from rapidrules.tables.text import Copies
