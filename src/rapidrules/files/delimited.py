@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from rapidrules.errors import RulesError
 from rapidrules.files.decoding import not_encoded
 from rapidrules.files.dialects import Dialect, as_standard
+from rapidrules.files.end_rows import FOOTER_ROWS, NOTE, warn_of_footer
 from rapidrules.files.layout import Layout, find_layout
 from rapidrules.files.options import ChooseColumns, FileOptions
 from rapidrules.files.splitting import split_cells, split_some
-from rapidrules.files.tidying import FOOTER_ROWS, NOTE, tidy, tidy_some, warn_of_footer
+from rapidrules.files.tidying import columns_to_tidy, tidy, tidy_some
 from rapidrules.tables.buffers import count_byte, matches, select
 from rapidrules.tables.messages import count, shown, warn
 
@@ -48,11 +49,8 @@ def _read_some(data: bytes, layout: Layout, rows: slice, chosen: Collection[str]
     quoted = _is_quoted(data, dialect, rows)
     if len(names) < 2 or dialect.padded or _needs_rewriting(data, dialect, quoted):
         return None
-    only = [at for at, name in enumerate(names) if at == 0 or not name or name in chosen]
-    only = sorted({*only, next((at for at, name in enumerate(names) if name), 0)})
-    table = split_some(
-        memoryview(data)[rows], len(names), dialect.separator, only if only[1:] else [0, 1], quoted
-    )
+    only = columns_to_tidy(names, chosen)
+    table = split_some(memoryview(data)[rows], len(names), dialect.separator, only, quoted)
     return None if table is None else tidy_some(table, names)
 
 

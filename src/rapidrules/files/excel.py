@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, time, timedelta
 from typing import cast
@@ -21,7 +22,7 @@ from rapidrules.errors import RulesError
 from rapidrules.files.cells import number_text, percent_text, text_column, unmistakable
 from rapidrules.files.layout import HEAD_LINES, find_header
 from rapidrules.files.options import FileOptions
-from rapidrules.files.sheet_xml import open_sheet
+from rapidrules.files.sheet_xml import Place, open_sheet
 from rapidrules.files.tidying import tidy
 from rapidrules.tables.messages import count, shown, some, warn
 
@@ -42,14 +43,8 @@ def read_excel(data: bytes, options: FileOptions) -> pa.Table:
     if sheet.start is None:
         raise RulesError(f"sheet {sheet.name!r} is empty.")
 
-    values = sheet.to_python(skip_empty_area=False)
-    rows = [[_cell_text(cell) for cell in row] for row in values]
-    parts = open_sheet(data, sheet.name)
-    for down, across in parts.percent_cells:
-        with suppress(IndexError):  # a format may reach past the last value
-            if type(number := values[down][across]) in (int, float):
-                rows[down][across] = percent_text(cast(float, number))
-    del values
+    xml = open_sheet(data, sheet.name)
+    rows = _text_rows(sheet, xml.percent_cells)
     _fill_merged(rows, sheet)
     used = [at for at, cells in enumerate(zip(*rows, strict=True)) if any(map(str.strip, cells))]
     top = next((at for at, row in enumerate(rows) if any(row)), 0)
@@ -57,7 +52,7 @@ def read_excel(data: bytes, options: FileOptions) -> pa.Table:
     first, names = find_header(head, options.header)
     first += top
     columns = [unmistakable(text_column([row[at] for row in rows[first:]])) for at in used]
-    _check_computed(parts.first_uncomputed(range(first, len(rows))), len(rows) - 1)
+    _check_computed(xml.first_uncomputed(range(first, len(rows))), len(rows) - 1)
     return tidy(pa.Table.from_arrays(columns, names=[str(at) for at in used]), names)
 
 
@@ -95,6 +90,16 @@ def _is_notes(sheet: CalamineSheet) -> bool:
     """By its name, or since no two of its first rows have cells side by side."""
     wide = [row for row in sheet.to_python(nrows=HEAD_LINES) if len(row) - row.count("") > 1]
     return len(wide) < 2 or bool(_NOTES.fullmatch(sheet.name.strip()))
+
+
+def _text_rows(sheet: CalamineSheet, percent_cells: Iterable[Place]) -> list[list[str]]:
+    values = sheet.to_python(skip_empty_area=False)
+    rows = [[_cell_text(cell) for cell in row] for row in values]
+    for down, across in percent_cells:
+        with suppress(IndexError):  # a format may reach past the last value
+            if type(number := values[down][across]) in (int, float):
+                rows[down][across] = percent_text(cast(float, number))
+    return rows
 
 
 def _cell_text(cell: object) -> str:
