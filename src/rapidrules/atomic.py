@@ -9,12 +9,14 @@ from pathlib import Path
 
 from rapidrules.errors import RulesError
 
+FilePath = str | os.PathLike[str]
+
 _NAME_TAIL = 40  # enough of a name to keep its endings, and short enough for any file system
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"))  # /dev/stdout may lead to a file that the shell holds open
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a temporary file, with the same ending as `path`, that takes its place if the block succeeds.
 
     A link is followed, and a device or a pipe is yielded itself, so neither is replaced.
@@ -31,12 +33,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.replace(target)
 
 
-def write_text(path: str | os.PathLike[str], text: str) -> None:
+def write_text(path: FilePath, text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_bytes(text.encode())
 
 
-def check_writable(path: str | os.PathLike[str]) -> None:
+def check_writable(path: FilePath) -> None:
     """Raise now, before a long job, what `replacing` would raise after it."""
     with _explaining(path):
         target = _file_to_replace(Path(path))
@@ -75,7 +77,7 @@ def _temporary_beside(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _explaining(path: str | os.PathLike[str]) -> Iterator[None]:
+def _explaining(path: FilePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
+from rapidrules.atomic import FilePath
 from rapidrules.engines.adapters import is_lazy
 from rapidrules.errors import RulesWarning
 from rapidrules.fitting import fit_rules
 from rapidrules.preparing import prepare
 from rapidrules.rules.table import Task
-from rapidrules.ruleset import FilePath, RuleSet
+from rapidrules.ruleset import RuleSet
 from rapidrules.run import Run
 from rapidrules.settings import (
     DecisionSetSettings,

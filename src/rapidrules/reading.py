@@ -2,10 +2,11 @@
 
 import os
 
+from rapidrules.atomic import FilePath
 from rapidrules.errors import RulesError
 
 
-def read_at_most(path: str | os.PathLike[str], n_bytes: int, noun: str) -> bytes:
+def read_at_most(path: FilePath, n_bytes: int, noun: str) -> bytes:
     """`noun` is what the error calls the file."""
     try:
         with open(path, "rb") as file:

@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from rapidrules.formats.literals import value_text
 from rapidrules.formats.text import NO_RULE_FIRED, condition_text
-from rapidrules.rules.conditions import Condition, IsNull, Mask, OneOf
+from rapidrules.rules.arrays import Indices, Mask
+from rapidrules.rules.conditions import Condition, IsNull, OneOf
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.scales import spelled
 from rapidrules.rules.table import Categories, Cells, Column, Table
@@ -17,7 +17,7 @@ from rapidrules.tables.distinct import distinct
 MISSING = "missing"
 
 
-def row_reasons(model: Model, table: Table, deciding: NDArray[np.intp]) -> Arrow:
+def row_reasons(model: Model, table: Table, deciding: Indices) -> Arrow:
     """Such as `tenure <= 6 (is 4) and contract = 'monthly'`."""
     order = np.argsort(deciding.astype(np.min_scalar_type(len(model.rules))), kind="stable")
     members = np.split(order, np.cumsum(np.bincount(deciding, minlength=len(model.rules) + 1))[:-1])
@@ -42,7 +42,7 @@ def other_rules(patterns: Mask) -> list[str]:
     ).to_pylist()
 
 
-def _rule_reasons(rule: Rule, table: Table, columns: dict[str, Column], rows: NDArray[np.intp]) -> Arrow:
+def _rule_reasons(rule: Rule, table: Table, columns: dict[str, Column], rows: Indices) -> Arrow:
     """One for each of `rows` or, if the conditions themselves say the values, one for all."""
     parts, words = [], ""
     for place, condition in enumerate(rule.conditions):
@@ -68,7 +68,7 @@ def _says_the_value(condition: Condition) -> bool:
     )
 
 
-def _values(cells: Cells, column: Column, rows: NDArray[np.intp]) -> Arrow:
+def _values(cells: Cells, column: Column, rows: Indices) -> Arrow:
     if column.kind == "number" and isinstance(cells, np.ndarray):
         numbers = cells.take(rows).astype(np.float64) + 0.0  # as the rules compare them
         return from_numpy(numbers, ~np.isnan(numbers)).cast(pa.large_string()).fill_null(_text(MISSING))

@@ -1,6 +1,5 @@
 """The public face of a model, whichever learner made it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.atomic import write_text
+from rapidrules.atomic import FilePath, write_text
 from rapidrules.engines.adapters import adapter_for
 from rapidrules.errors import RulesError
 from rapidrules.formats import grammar, parsing, stored, text
@@ -30,8 +29,6 @@ from rapidrules.tables.scoring import scoring_table
 from rapidrules.tables.targets import target_name
 from rapidrules.tables.training import ColumnChoice
 from rapidrules.tallying import tally_of
-
-FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)

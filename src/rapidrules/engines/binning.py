@@ -6,8 +6,9 @@ import numpy as np
 
 from rapidrules.coverage.cuts import MAX_CUTS, choose_cuts, sorted_sample
 from rapidrules.engines.roles import HEAD_ROWS
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.predicting import number_rows
-from rapidrules.rules.sampling import Floats, expected_distinct
+from rapidrules.rules.sampling import expected_distinct
 from rapidrules.rules.table import TrainingTable
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.raw import Raw

@@ -13,9 +13,9 @@ from rapidrules.engines.cells import Typed, Wanted
 from rapidrules.engines.expressions import cut_at
 from rapidrules.engines.source import Source
 from rapidrules.report.breakdown import band_edges, read_breakdown
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.scales import DAY
 from rapidrules.rules.table import Categories, Column
-from rapidrules.rules.tally import Floats
 from rapidrules.tables.frames import as_column, as_frame
 from rapidrules.tables.kinds import date_order, infer, unusable
 from rapidrules.tables.text import Reading

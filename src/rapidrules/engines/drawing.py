@@ -8,7 +8,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from rapidrules.engines.adapters import DRAW, raw
 from rapidrules.engines.cells import Wanted, amount_cells
@@ -16,7 +15,8 @@ from rapidrules.engines.roles import Roles
 from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.weights import WEIGHT, check_weights, weight_cells, weight_sums, with_weight
 from rapidrules.errors import RulesError
-from rapidrules.rules.sampling import Floats, class_rates, rates_by_weight
+from rapidrules.rules.arrays import Floats, Mask
+from rapidrules.rules.sampling import class_rates, rates_by_weight
 from rapidrules.tables.buffers import to_numpy
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import as_column
@@ -118,7 +118,7 @@ def _stratum(roles: Roles) -> nw.Expr:
     return nw.col(raw(roles.target)).cast(nw.String)
 
 
-def _are_labels(strata: Any, is_all_text: bool) -> NDArray[np.bool_]:
+def _are_labels(strata: Any, is_all_text: bool) -> Mask:
     """Not NaN or '?', nor the 'NA' among a file's numbers."""
     found = clean(distinct(as_column(strata.cast(pa.string()), "the target")))
     names = found.values.to_pylist()

@@ -20,8 +20,9 @@ from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.tallying import Recounter
 from rapidrules.engines.weights import WEIGHT, check_weights, weight_cells, weight_sums, with_weight
 from rapidrules.formats.grammar import Script
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.recounting import Whole
-from rapidrules.rules.sampling import Floats, row_budget
+from rapidrules.rules.sampling import row_budget
 from rapidrules.rules.table import Label, TrainingTable
 from rapidrules.settings import Settings
 from rapidrules.tables.buffers import from_codes, from_numpy, to_numpy

@@ -15,9 +15,10 @@ from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.tally_query import MAX_CELLS, MOMENTS, Query
 from rapidrules.engines.weights import WEIGHT, check_weights
 from rapidrules.errors import RulesError
-from rapidrules.rules.conditions import Condition, Mask
+from rapidrules.rules.arrays import Floats, Mask
+from rapidrules.rules.conditions import Condition
 from rapidrules.rules.model import Model
-from rapidrules.rules.tally import Floats, Tally
+from rapidrules.rules.tally import Tally
 from rapidrules.tables.buffers import to_numpy
 from rapidrules.tables.frames import as_column
 from rapidrules.tables.messages import count, warn

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Floats
 from rapidrules.tables.buffers import Arrow, to_numpy
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.messages import shown, some, warn
@@ -138,7 +138,7 @@ def without_total(table: pa.Table, whole: Callable[[], Iterable[pa.Table]]) -> p
     return table.slice(0, table.num_rows - 1)
 
 
-def _values_and_numbers(cells: Arrow) -> tuple[Distinct, NDArray[np.float64]]:
+def _values_and_numbers(cells: Arrow) -> tuple[Distinct, Floats]:
     found = clean(distinct(cells))
     found = found.without(placeholders(found))
     return found, found.spread(parse_numerals(found.values).numbers)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Indices, Mask
 from rapidrules.tables.buffers import from_numpy, from_strings, select, to_numpy
 from rapidrules.tables.messages import SHOWN, and_more, warn
 
@@ -19,7 +19,7 @@ class _RowNumbers:
     first: list[int] = field(default_factory=list)
     n_rows: int = 0
 
-    def add(self, rows: NDArray[np.intp]) -> None:
+    def add(self, rows: Indices) -> None:
         self.first = [*self.first, *rows[:SHOWN].tolist()][:SHOWN]
         self.n_rows += rows.size
 
@@ -46,9 +46,7 @@ def without_filler(tables: Iterable[pa.Table], names: Sequence[str]) -> Iterator
         warn(f"Left out {all_repeats}, where the header is repeated.")
 
 
-def find_filler(
-    table: pa.Table, names: Sequence[str], seen: set[str] | None
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def find_filler(table: pa.Table, names: Sequence[str], seen: set[str] | None) -> tuple[Indices, Indices]:
     """The blank rows, and the header's repeats. `seen` gathers two values of the first named column."""
     first = table.column(0)
     empty = to_numpy(pc.utf8_is_space(first), True)
@@ -71,7 +69,7 @@ def first_named(names: Sequence[str]) -> int:
     return next((at for at, name in enumerate(names) if name), 0)
 
 
-def _rows_equal_to(row: Sequence[str], table: pa.Table, suspect: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _rows_equal_to(row: Sequence[str], table: pa.Table, suspect: Mask) -> Indices:
     rows = np.flatnonzero(suspect)
     for cells, text in zip(table.columns, row, strict=True):
         if not rows.size:

@@ -13,6 +13,7 @@ from pkgutil import resolve_name
 
 import pyarrow as pa
 
+from rapidrules.atomic import FilePath
 from rapidrules.errors import RulesError, some
 from rapidrules.files.options import USUAL, ChooseColumns, FileOptions
 from rapidrules.files.orange import has_orange_header
@@ -47,9 +48,7 @@ _ORANGE = Format("Orange", (".tab",), "orange:read_orange", header_is_optional=T
 _BY_ENDING = {end: one for one in (_EXCEL, PARQUET, JSON_LINES, _WEKA, _ORANGE) for end in one.endings}
 
 
-def read_raw(
-    path: str | os.PathLike[str], options: FileOptions = USUAL, choose: ChooseColumns | None = None
-) -> pa.Table:
+def read_raw(path: FilePath, options: FileOptions = USUAL, choose: ChooseColumns | None = None) -> pa.Table:
     """Every cell is text, or null if empty, except that Parquet keeps its types. `-` is standard input.
 
     A column that the file declares to hold categories is a dictionary.
@@ -65,7 +64,7 @@ def read_raw(
 
 
 @contextmanager
-def reading(name: str | os.PathLike[str]) -> Iterator[None]:
+def reading(name: FilePath) -> Iterator[None]:
     """Whatever goes wrong with a file becomes one line that names it."""
     try:
         yield

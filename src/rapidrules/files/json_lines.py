@@ -10,13 +10,13 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.files.cells import unmistakable
 from rapidrules.files.database import connected
 from rapidrules.files.decoding import decoded, not_encoded
 from rapidrules.files.options import FileOptions
+from rapidrules.rules.arrays import Mask
 from rapidrules.tables.buffers import Arrow, from_numpy, from_strings, matches, select, to_numpy
 from rapidrules.tables.frames import check_names
 from rapidrules.tables.messages import shown, some, warn
@@ -115,14 +115,14 @@ def _ask(database: duckdb.DuckDBPyConnection, query: str, records: Arrow, *value
     return database.sql(query, params=values or None).to_arrow_table()
 
 
-def _lines(text: str) -> tuple[Arrow, NDArray[np.bool_]]:
+def _lines(text: str) -> tuple[Arrow, Mask]:
     """With which of them are not blank."""
     lines = pc.split_pattern(from_strings([text]), "\n" if "\n" in text else "\r").flatten()
     lines = pc.utf8_trim(lines, " \t\r\ufeff\x1a")
     return lines, to_numpy(pc.binary_length(lines)) > 0
 
 
-def _are_objects(database: duckdb.DuckDBPyConnection, records: Arrow) -> NDArray[np.bool_]:
+def _are_objects(database: duckdb.DuckDBPyConnection, records: Arrow) -> Mask:
     query = "SELECT starts_with(record, '{') AND json_valid(record) FROM records"
     return to_numpy(_ask(database, query, records).column(0))
 

@@ -3,19 +3,19 @@
 import csv
 import gzip
 import io
-import os
 import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from rapidrules.atomic import replacing
+from rapidrules.atomic import FilePath, replacing
 from rapidrules.errors import RulesError
 from rapidrules.rules.table import Categories
 from rapidrules.tables.buffers import (
@@ -34,12 +34,12 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NEEDS_QUOTES = r'[",\r\n]'
 
 
-def check_ending(path: str | os.PathLike[str] | None) -> None:
+def check_ending(path: FilePath | None) -> None:
     if path is not None and not Path(path).name.lower().endswith((".csv", ".csv.gz", ".parquet")):
         raise RulesError(f"Can't tell which format to write to {path}. End it in .csv, .csv.gz or .parquet.")
 
 
-def write_batches(batches: Iterable[Columns], path: str | os.PathLike[str] | None) -> None:
+def write_batches(batches: Iterable[Columns], path: FilePath | None) -> None:
     """CSV to standard output, or a whole file in the format that its ending names, from one batch or more."""
     if path is None:
         sys.stdout.flush()
@@ -77,6 +77,8 @@ def _write_csv(columns: Columns, file: Any, *, terminal: bool, with_header: bool
             array = _harmless(array, terminal)
             quoted = quoted or bool(matches(array, _NEEDS_QUOTES).any())
         arrays.append(array.take(from_codes(cells.codes)) if isinstance(cells, Categories) else array)
+    if not quoted:  # or they would be quoted too
+        arrays = list(map(_spelled_once, arrays, columns.values()))
     if with_header:  # Arrow quotes all text or none, and always its header
         header = io.StringIO()
         names = _harmless(from_strings(list(columns)), terminal).to_pylist()
@@ -84,6 +86,14 @@ def _write_csv(columns: Columns, file: Any, *, terminal: bool, with_header: bool
         file.write(header.getvalue().encode()[:-2] + b"\n")
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
     pyarrow.csv.write_csv(pa.Table.from_arrays(arrays, names=list(columns)), file, options)
+
+
+def _spelled_once(array: Arrow, given: object) -> Arrow:
+    """A rule's figure fills many rows, and a float is slow to spell. Kept columns come as Arrow."""
+    if not (isinstance(given, np.ndarray) and given.dtype.kind == "f"):
+        return array
+    encoded = array.dictionary_encode()
+    return encoded.dictionary.cast(pa.string()).take(encoded.indices)
 
 
 def _as_csv_cells(cells: NDArray[Any] | list[Any] | Arrow, name: str) -> Arrow:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
+from rapidrules.atomic import FilePath
 from rapidrules.errors import RulesError
 
 # Not .txt, which in a folder is more often a note than a table.
@@ -18,7 +19,7 @@ _URL = re.compile(r"[a-z][a-z\d+.-]+://", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?[]")
 
 
-def ending(path: str | os.PathLike[str]) -> str:
+def ending(path: FilePath) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 

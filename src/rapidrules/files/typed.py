@@ -1,11 +1,11 @@
 """A file as an Arrow table in which each column has the type of its kind."""
 
-import os
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
+from rapidrules.atomic import FilePath
 from rapidrules.files.formats import read_raw
 from rapidrules.files.options import ChooseColumns, FileOptions
 from rapidrules.rules.scales import DAY
@@ -21,7 +21,7 @@ from rapidrules.tables.text import EXACT_BELOW, Reading, read_text
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: FilePath,
     *,
     encoding: str = "utf-8",
     header: bool = True,
@@ -51,9 +51,7 @@ def read_table(
     return pa.Table.from_arrays([cells for cells, *_ in found], schema=schema)
 
 
-def read_file(
-    path: str | os.PathLike[str], options: FileOptions, choose: ChooseColumns | None = None
-) -> pa.Table:
+def read_file(path: FilePath, options: FileOptions, choose: ChooseColumns | None = None) -> pa.Table:
     """With no kinds yet, for a fit to decide them or a model to impose them."""
     return with_date_order(read_raw(path, options, choose), options.date_order)
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rapidrules.atomic import write_text
+from rapidrules.atomic import FilePath, write_text
 from rapidrules.errors import RulesError
 from rapidrules.formats import schema
 from rapidrules.formats.consistency import faults
@@ -58,11 +58,11 @@ def from_json(content: str | bytes, source: str = "the text") -> Model:
     return model
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Model, path: FilePath) -> None:
     write_text(path, to_json(model))
 
 
-def load(path: str | os.PathLike[str]) -> Model:
+def load(path: FilePath) -> Model:
     source = repr(os.fspath(path))
     content = read_at_most(path, MAX_BYTES + 1, "model")
     return from_json(content, source)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.formats.literals import label_text, number_text
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.table import Categories
-from rapidrules.rules.tally import Floats
 from rapidrules.rules.values import MIN_STORED_COPIES
 from rapidrules.tables.buffers import from_strings, to_numpy
 from rapidrules.tables.dates import DateOrder, is_date

@@ -9,12 +9,12 @@ import numpy as np
 
 from rapidrules.report.drift import evidence
 from rapidrules.rules import evaluation, regression
-from rapidrules.rules.conditions import Mask
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.evaluation import Evaluation
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import outcome_indices
 from rapidrules.rules.regression import RegressionEvaluation
-from rapidrules.rules.tally import Floats, Tally
+from rapidrules.rules.tally import Tally
 from rapidrules.rules.values import MIN_STORED_COPIES
 
 Z_95 = NormalDist().inv_cdf(0.975)

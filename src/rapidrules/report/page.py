@@ -11,10 +11,11 @@ from rapidrules.formats.literals import label_text
 from rapidrules.report import drift, figures, quality
 from rapidrules.report.quality import AmountSummary, ClassSummary
 from rapidrules.report.rendering import render
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.evaluation import count_text
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import reported_probabilities
-from rapidrules.rules.tally import Floats, Tally
+from rapidrules.rules.tally import Tally
 
 MAX_LISTED = 15  # pairs of rules or of classes, where their matrix is too large
 MAX_COSTLIEST = 10  # rules in the table beside the chart of errors, which is as tall

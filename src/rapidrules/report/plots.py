@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rapidrules.atomic import replacing
+from rapidrules.atomic import FilePath, replacing
 from rapidrules.errors import RulesError
 from rapidrules.formats.literals import label_text, printable
 from rapidrules.formats.text import condition_text, text_width
@@ -35,13 +35,12 @@ LONGEST_BAR = 15
 GREY, BLUE, ORANGE = "#6b7280", "#0072b2", "#d55e00"  # told apart with any colour vision
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
-Destination = str | os.PathLike[str] | None
 
 # With a read-only home folder matplotlib turns to a temporary one, which works, and says so at length.
 logging.getLogger("matplotlib").addFilter(lambda record: record.funcName != "_get_config_or_cache_dir")
 
 
-def plot_rules(model: Model, path: Destination = None, *, ax: "Axes | None" = None) -> "Figure":
+def plot_rules(model: Model, path: FilePath | None = None, *, ax: "Axes | None" = None) -> "Figure":
     """A row for each rule, then the default: its conditions, its outcome, and the rows that it decides."""
     rules = (*model.rules[:MAX_RULES], model.default)
     premises = [_premise(rule, n, model) for n, rule in enumerate(rules[:-1], 1)] + [["    otherwise"]]
@@ -108,7 +107,7 @@ def plot_rules(model: Model, path: Destination = None, *, ax: "Axes | None" = No
 def plot_path(
     points: Sequence[tuple[int, float]],
     chosen: int,
-    path: Destination = None,
+    path: FilePath | None = None,
     *,
     ax: "Axes | None" = None,
     score_name: str,
@@ -224,7 +223,7 @@ def _fonts() -> list[tuple[str, frozenset[int]]]:
     return [(name, frozenset(get_font(file).get_charmap())) for name, file in files]
 
 
-def _saved(figure: "Figure", path: Destination) -> "Figure":
+def _saved(figure: "Figure", path: FilePath | None) -> "Figure":
     if path is not None:
         ending = Path(path).suffix.lower().removeprefix(".")
         if ending not in FORMATS:

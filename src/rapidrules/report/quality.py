@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rapidrules.report.figures import Share, figures_of, ratio, sum_decided, too_few, wilson
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.evaluation import Evaluation
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import outcome_indices, reported_probabilities
 from rapidrules.rules.regression import RegressionEvaluation
-from rapidrules.rules.tally import Floats, Tally
+from rapidrules.rules.tally import Tally
 
 N_BANDS = 10  # of probability, for a model that states more different probabilities than this
 

@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
+
+from rapidrules.rules.arrays import Floats
 
 DIGITS = 7  # of an outcome, so that it prints as it is, and is the mean for any purpose
 
 
-def mean_and_spread(values: NDArray[np.float64], weights: NDArray[np.float64]) -> tuple[float, float]:
+def mean_and_spread(values: Floats, weights: Floats) -> tuple[float, float]:
     """The weighted mean and standard deviation, or NaN for no rows."""
     if not weights.any():
         return math.nan, math.nan

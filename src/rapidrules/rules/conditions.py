@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Mask
 from rapidrules.rules.table import Categories, Cells, Value
 
 MAX_SET_VALUES = 6  # a longer list no longer reads as one condition
 
-Mask = NDArray[np.bool_]
 
 COMPARE = {">": operator.gt, ">=": operator.ge, "<=": operator.le, "<": operator.lt, "!=": operator.ne}
 _OPPOSITE = {">": "<=", ">=": "<", "<=": ">", "<": ">="}

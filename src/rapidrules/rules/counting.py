@@ -9,11 +9,12 @@ import numpy as np
 from rapidrules.errors import RulesError
 from rapidrules.rules import regression
 from rapidrules.rules.amounts import as_outcome
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.conditions import Condition
 from rapidrules.rules.model import Form, Model, Rule
 from rapidrules.rules.settling import smoothed
 from rapidrules.rules.table import RANGED, Column, Label, TrainingTable
-from rapidrules.rules.tally import Floats, Tally, tally_training_rows
+from rapidrules.rules.tally import Tally, tally_training_rows
 from rapidrules.rules.values import count_values, with_values, without_values
 from rapidrules.settings import names_label
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import class_probabilities, outcome_indices
 from rapidrules.rules.table import Label
-from rapidrules.rules.tally import Floats, Tally
+from rapidrules.rules.tally import Tally
 
 
 @dataclass(frozen=True)

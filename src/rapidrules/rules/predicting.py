@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.rules.conditions import Condition, Mask
+from rapidrules.rules.arrays import Floats, Indices, Mask
+from rapidrules.rules.conditions import Condition
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Categories, Cells, Label, Table
 
@@ -28,7 +29,7 @@ def fired_blocks(model: Model, table: Table) -> Iterator[tuple[slice, Mask]]:
         yield rows, fired
 
 
-def count_passing(condition: Condition, cells: Cells, weights: NDArray[np.float64] | None) -> float:
+def count_passing(condition: Condition, cells: Cells, weights: Floats | None) -> float:
     passed = condition.holds(cells)
     return float(np.count_nonzero(passed) if weights is None else np.einsum("i,i", weights, passed))
 
@@ -42,7 +43,7 @@ def _test_of(condition: Condition, cells: Cells) -> Callable[[slice], Mask]:
     return lambda rows: by_code.take(cells.codes[rows])
 
 
-def first_fired(fired: Mask) -> NDArray[np.intp]:
+def first_fired(fired: Mask) -> Indices:
     """For each row of a mask (rules x rows), the first rule that fires, or if none, the number of rules."""
     # Counting the rules that a row gets past is several times faster than an argmax across them.
     passed_over = np.zeros(fired.shape[1], dtype=np.min_scalar_type(len(fired)))
@@ -53,7 +54,7 @@ def first_fired(fired: Mask) -> NDArray[np.intp]:
     return passed_over.astype(np.intp)
 
 
-def deciding_rules(model: Model, table: Table) -> NDArray[np.intp]:
+def deciding_rules(model: Model, table: Table) -> Indices:
     """Each row's deciding rule, as an index into `model.rules`. `len(model.rules)` is the default."""
     deciding = np.empty(table.n_rows, dtype=np.intp)
     for rows, fired in fired_blocks(model, table):
@@ -61,7 +62,7 @@ def deciding_rules(model: Model, table: Table) -> NDArray[np.intp]:
     return deciding
 
 
-def firing_patterns(model: Model, table: Table) -> tuple[Mask, NDArray[np.intp]]:
+def firing_patterns(model: Model, table: Table) -> tuple[Mask, Indices]:
     """The distinct sets of rules that fire together, as a mask (rules x sets), and each row's set."""
     n_rules = len(model.rules)
     packed = np.zeros((-(-n_rules // 8), table.n_rows), np.uint8)
@@ -74,7 +75,7 @@ def firing_patterns(model: Model, table: Table) -> tuple[Mask, NDArray[np.intp]]
     return patterns.view(np.bool_), pattern_of_row
 
 
-def number_rows(digits: Sequence[tuple[NDArray[Any], int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def number_rows(digits: Sequence[tuple[NDArray[Any], int]]) -> tuple[Indices, Indices]:
     """One row of each combination of digits, and each row's place among those. A digit has its base."""
     keys, n_keys = digits[0][0].astype(np.intp), digits[0][1]
     for digit, base in digits[1:]:
@@ -89,7 +90,7 @@ def number_rows(digits: Sequence[tuple[NDArray[Any], int]]) -> tuple[NDArray[np.
     return examples, keys
 
 
-def _ranked(keys: NDArray[np.intp], n_keys: int) -> tuple[NDArray[np.intp], int]:
+def _ranked(keys: Indices, n_keys: int) -> tuple[Indices, int]:
     if n_keys > 4 * len(keys):  # a table of every key would cost more than a sort
         found, ranks = np.unique(keys, return_inverse=True)
         return ranks, len(found)
@@ -98,17 +99,17 @@ def _ranked(keys: NDArray[np.intp], n_keys: int) -> tuple[NDArray[np.intp], int]
     return (np.cumsum(occurs) - 1).take(keys), int(occurs.sum())
 
 
-def outcome_indices(model: Model) -> NDArray[np.intp]:
+def outcome_indices(model: Model) -> Indices:
     """The outcome of each rule, then of the default, as an index into `model.classes`."""
     return np.array([model.classes.index(rule.outcome) for rule in (*model.rules, model.default)])
 
 
-def class_probabilities(model: Model) -> NDArray[np.float64]:
+def class_probabilities(model: Model) -> Floats:
     """A row for each rule, then for the default, and a column for each class."""
     return np.array([rule.probabilities for rule in (*model.rules, model.default)], dtype=np.float64)
 
 
-def reported_probabilities(model: Model) -> NDArray[np.float64]:
+def reported_probabilities(model: Model) -> Floats:
     """For each rule, then the default: the probability of `pos_label`, or without one, of its own outcome."""
     probabilities = class_probabilities(model)
     if model.pos_label is not None:

@@ -7,13 +7,14 @@ import numpy as np
 
 from rapidrules.rules import regression
 from rapidrules.rules.amounts import as_outcome
-from rapidrules.rules.conditions import Condition, Mask, Range
+from rapidrules.rules.arrays import Floats, Indices, Mask
+from rapidrules.rules.conditions import Condition, Range
 from rapidrules.rules.counting import class_rule
 from rapidrules.rules.model import Model, Rule, Searched
 from rapidrules.rules.predicting import outcome_indices, outputs_by_rule
 from rapidrules.rules.settling import Policy, settle
 from rapidrules.rules.table import Column
-from rapidrules.rules.tally import Floats, Indices, Tally
+from rapidrules.rules.tally import Tally
 
 _NOTES = {
     "sample": "The rules were searched on a sample of the {:,} rows, and then counted on all of them.",

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rapidrules.rules.amounts import mean_and_spread
-from rapidrules.rules.conditions import Mask
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.evaluation import Figures, readability
 from rapidrules.rules.model import Model
-from rapidrules.rules.tally import Floats, Tally
+from rapidrules.rules.tally import Tally
 
 ROUNDING = 1e-15  # a spread this small beside the values is that of their last bits
 

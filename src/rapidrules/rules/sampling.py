@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Floats
+
 MOST_ROWS = 2_000_000
 MOST_CELLS = 32_000_000  # a search holds about 40 bytes for each
 FEWEST_ROWS = 100_000
 RARE_SHARE = 0.2  # a class gets at least this much of an equal share of the sample, or all its rows
-
-Floats = NDArray[np.float64]
 
 
 def row_budget(given: int | None, n_columns: int) -> int:

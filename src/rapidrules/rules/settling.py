@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Floats, Indices
 from rapidrules.rules.model import Form
 
-Tally = NDArray[np.float64]
+ClassCounts = Floats
 """Counts as (rules, classes)."""
 
 
@@ -33,13 +33,13 @@ class Policy:
     n_kept: int = 0
     """The first rules are the user's own. They stay, in their order and with their outcomes."""
 
-    def likeliest(self, shares: NDArray[np.float64]) -> NDArray[np.intp]:
+    def likeliest(self, shares: Floats) -> Indices:
         if self.alerting is not None:
             return np.full(len(shares), self.alerting)
         # Where costs make classes tie, as balanced ones do with no rules, the commoner wins.
         return (shares if self.costs is None else shares * self.costs * (1 + 1e-9 * shares)).argmax(axis=1)
 
-    def form(self, outcomes: NDArray[np.intp]) -> Form:
+    def form(self, outcomes: Indices) -> Form:
         """`outcomes` are the settled rules', and then the default's."""
         if len(outcomes) == 1:
             return "set"
@@ -50,17 +50,17 @@ class Policy:
 
 @dataclass(frozen=True)
 class Settled:
-    kept: NDArray[np.intp]
+    kept: Indices
     """The rules that stay, in order of priority."""
-    outcomes: NDArray[np.intp]
-    probabilities: NDArray[np.float64]
+    outcomes: Indices
+    probabilities: Floats
     """These two have an entry for each rule that stays, and then the default's."""
 
 
 def settle(
-    outcomes: NDArray[np.intp],
-    covered: Tally,
-    tally_decided: Callable[[NDArray[np.intp]], Tally],
+    outcomes: Indices,
+    covered: ClassCounts,
+    tally_decided: Callable[[Indices], ClassCounts],
     policy: Policy,
     grain: float,
     is_costly: bool = False,
@@ -103,11 +103,11 @@ def settle(
     return Settled(kept, likeliest, probabilities)
 
 
-def smoothed(decided: Tally, prior: NDArray[np.float64], grain: float) -> NDArray[np.float64]:
+def smoothed(decided: ClassCounts, prior: Floats, grain: float) -> Floats:
     return (decided + grain * prior) / (decided.sum(axis=1, keepdims=True) + grain)
 
 
-def _never_rising(values: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+def _never_rising(values: Floats, weights: Floats) -> Floats:
     """The nearest falling sequence: neighbours that rise are pooled into their weighted mean."""
     pools: list[tuple[float, float, int]] = []
     for value, weight in zip(values.tolist(), weights.tolist(), strict=True):
@@ -120,14 +120,14 @@ def _never_rising(values: NDArray[np.float64], weights: NDArray[np.float64]) -> 
     return np.repeat([pool[0] for pool in pools], [pool[2] for pool in pools])
 
 
-def _led_by_majority(shares: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArray[np.float64]:
+def _led_by_majority(shares: Floats, prior: Floats) -> Floats:
     """`shares`, moved toward the overall ones just until the class that is predicted is the likeliest."""
     pulls = np.linspace(0, 1, 101)[:, None]
     blends = (1 - pulls) * shares + pulls * prior
     return blends[np.argmax(blends.argmax(axis=1) == prior.argmax())]
 
 
-def _in_order(outcomes: NDArray[np.intp], covered: Tally, totals: Tally, policy: Policy) -> NDArray[np.intp]:
+def _in_order(outcomes: Indices, covered: ClassCounts, totals: ClassCounts, policy: Policy) -> Indices:
     support = covered.sum(axis=1)
     if policy.order == "given":
         return np.flatnonzero(support)

@@ -8,6 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Floats
+
 Kind = Literal["number", "category", "code", "boolean", "date", "ordered"]
 """A `category` is text. A `code` is a number that names a category, so it is tested only for equality.
 
@@ -73,12 +75,12 @@ class TrainingTable:
     """Sorted."""
     labels: NDArray[np.int32]
     """Indices into `classes`."""
-    weights: NDArray[np.float64] | None
+    weights: Floats | None
     groups: NDArray[np.int32] | None
     """Each row's group, numbered from 0 in the groups' sorted order."""
     notes: tuple[str, ...]
     """One line for each thing that was left out and that the user should be warned of."""
-    amounts: NDArray[np.float64] | None = None
+    amounts: Floats | None = None
     """A numeric target. Then there are no `classes`, and `labels` are zeros."""
     copies: NDArray[np.int64] | None = None
     """How many rows each stands for, if an engine has merged equal ones."""

@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
-from rapidrules.rules.conditions import Condition, Mask
+from rapidrules.rules.arrays import Floats, Indices, Mask
+from rapidrules.rules.conditions import Condition
 from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.predicting import count_passing, firing_patterns, first_fired, number_rows
 from rapidrules.rules.table import Categories, Table, TrainingTable
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Mask
 from rapidrules.rules.table import Categories
 
 Arrow = Any
@@ -48,20 +49,20 @@ def _chunk_to_numpy(chunk: pa.Array, missing: float) -> NDArray[Any]:
     return np.where(_bits(validity, chunk), values, missing)
 
 
-def _bits(buffer: pa.Buffer | None, chunk: pa.Array) -> NDArray[np.bool_]:
+def _bits(buffer: pa.Buffer | None, chunk: pa.Array) -> Mask:
     skipped, start = divmod(chunk.offset, 8)
     packed = np.frombuffer(buffer or b"", np.uint8)[skipped:]
     return np.unpackbits(packed, count=start + len(chunk), bitorder="little")[start:].view(np.bool_)
 
 
-def from_numpy(values: NDArray[Any], present: NDArray[np.bool_] | None = None) -> pa.Array:
+def from_numpy(values: NDArray[Any], present: Mask | None = None) -> pa.Array:
     """Numbers or booleans, null where not `present`."""
     data = _packed(values) if values.dtype.kind == "b" else pa.py_buffer(np.ascontiguousarray(values))
     validity = None if present is None else _packed(present)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
 
 
-def _packed(flags: NDArray[np.bool_]) -> pa.Buffer:
+def _packed(flags: Mask) -> pa.Buffer:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
@@ -83,7 +84,7 @@ def from_categories(cells: Categories) -> pa.Array:
     return from_strings(cells.values).take(from_codes(cells.codes))
 
 
-def matches(text: Arrow, pattern: str) -> NDArray[np.bool_]:
+def matches(text: Arrow, pattern: str) -> Mask:
     """False where the text is null."""
     return to_numpy(pc.match_substring_regex(text, pattern), False)
 
@@ -92,7 +93,7 @@ def is_ascii(text: Arrow) -> bool:
     return bool(to_numpy(pc.string_is_ascii(text), True).all())
 
 
-def select(array: Arrow, keep: NDArray[np.bool_]) -> Arrow:
+def select(array: Arrow, keep: Mask) -> Arrow:
     return array.filter(from_numpy(keep))
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.scales import DAY, EARLIEST, LATEST
 from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, from_strings, matches, to_numpy
@@ -42,8 +43,6 @@ _FORMS = tuple(
 )
 _MAYBE = re.compile(r"\d[-/.] ?\d\d?[-/.] ?\d|\d.{0,3}[A-Za-z]{3,9}\W{0,2}\d\d|[A-Za-z]{3}\W+\d\d?\D+\d\d")
 _NUMBERS = ("year", "month", "day", "first", "other", "hour", "minute", "second", "hours", "minutes")
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def parse_dates(values: pa.Array, name: str, order: DateOrder) -> Dates:
     return _assemble(parts, _settle_order(values, parts, name, order))
 
 
-def is_written_as_date(values: pa.Array) -> NDArray[np.bool_]:
+def is_written_as_date(values: pa.Array) -> Mask:
     """In either order of day and month."""
     parts = _split(values)
     return ~np.isnan(

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Mask
 from rapidrules.rules.table import Categories
 from rapidrules.tables.buffers import Arrow, chunks, from_numpy, is_text, select, text_buffers, to_numpy
 
@@ -41,7 +42,7 @@ class Distinct:
             choices.take(self.codes[rows], out=by_row[rows], mode="wrap")  # -1 takes the last
         return by_row
 
-    def without(self, unwanted: NDArray[np.bool_]) -> "Distinct":
+    def without(self, unwanted: Mask) -> "Distinct":
         """Rows with the `unwanted` values become missing."""
         if not unwanted.any():
             return self
@@ -125,7 +126,7 @@ def _unpack(encoded: Arrow) -> Distinct:
     return Distinct(codes, parts[-1].dictionary)
 
 
-def _unused(found: Distinct) -> NDArray[np.bool_]:
+def _unused(found: Distinct) -> Mask:
     unused = np.ones(len(found.values) + 1, dtype=np.bool_)
     unused[found.codes[:HEAD_ROWS]] = False
     doubtful = np.flatnonzero(unused[:-1]).tolist()

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.table import Convention, Value
 from rapidrules.tables.buffers import Arrow, is_text, select, to_numpy
 from rapidrules.tables.dates import (
@@ -176,7 +177,7 @@ def as_ranks(found: Distinct, levels: Sequence[Value]) -> Numbers:
     )
 
 
-def _noting_unread(found: Distinct, numbers: NDArray[np.float64]) -> Numbers:
+def _noting_unread(found: Distinct, numbers: Floats) -> Numbers:
     unread = np.isnan(numbers) & ~placeholders(found)
     if not unread.any():
         return Numbers(found.spread(numbers))

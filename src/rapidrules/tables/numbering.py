@@ -9,6 +9,8 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Mask
+
 MOST_TEXTS = 4096  # the tables for this many stay in the cache
 SLOT_BITS = 14
 MAX_PROBES = 32  # texts that differ only in the middle share a slot, and Arrow suits them better
@@ -19,7 +21,7 @@ HEAD, TAIL, SIZE, ROW = range(4)
 
 
 def number_texts(
-    data: NDArray[np.uint8], bounds: NDArray[Any], present: NDArray[np.bool_], codes: NDArray[np.int32]
+    data: NDArray[np.uint8], bounds: NDArray[Any], present: Mask, codes: NDArray[np.int32]
 ) -> NDArray[np.uint64] | None:
     """Fill `codes` in order of first appearance, and give the row of each. None if there are too many.
 

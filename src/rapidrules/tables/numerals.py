@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, count_byte, from_numpy, is_ascii, matches, select, to_numpy
 
@@ -31,7 +31,7 @@ _SMALL_WHOLE = r"^[-+]?\d{1,3}$"
 
 @dataclass(frozen=True)
 class Numerals:
-    numbers: NDArray[np.float64]
+    numbers: Floats
     """NaN where the text is no number."""
     doubt: str | None = None
     """Why the numbers can't be trusted, and the way out."""
@@ -39,7 +39,7 @@ class Numerals:
     """The decimal mark, if some value shows it."""
 
 
-def cast_plain(text: Arrow, trained: Convention | None = None) -> NDArray[np.float64] | None:
+def cast_plain(text: Arrow, trained: Convention | None = None) -> Floats | None:
     """The quick way, for a column in which every cell is a number that can be read in only one way."""
     sample = text.slice(0, SAMPLE_ROWS)
     try:
@@ -154,7 +154,7 @@ def _without_signs(values: pa.Array) -> pa.Array:
     return values
 
 
-def _padded_groups(bare: pa.Array, grouped: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _padded_groups(bare: pa.Array, grouped: Mask) -> Mask:
     """Those of `grouped` that must be thousands: nothing that writes 950 bare writes 12.5 as 12.500."""
     small = matches(bare, _SMALL_WHOLE)
     telling = (grouped | small).all() and (small & matches(bare, "[1-9]")).any()
@@ -191,5 +191,5 @@ def _either_way(value: str, mark: str) -> str:
     )
 
 
-def _first(values: pa.Array, among: NDArray[np.bool_]) -> str:
+def _first(values: pa.Array, among: Mask) -> str:
     return values[int(among.argmax())].as_py()

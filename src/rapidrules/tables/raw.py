@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.rules.arrays import Mask
 from rapidrules.tables.buffers import Arrow, from_codes, from_numpy, from_strings, select
 from rapidrules.tables.dates import is_date
 
@@ -17,7 +18,7 @@ Raw = NDArray[Any] | Arrow
 """A column before its kind is decided. A NumPy array holds only numbers or booleans."""
 
 
-def rows_of(column: Raw, keep: NDArray[np.bool_] | None) -> Raw:
+def rows_of(column: Raw, keep: Mask | None) -> Raw:
     if keep is None:
         return column
     return column[keep] if isinstance(column, np.ndarray) else select(column, keep)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Cells, Column, Label, Table
 from rapidrules.run import map_in_threads
@@ -47,7 +48,7 @@ def scoring_table(X: Any, model: Model, *, threads: int = 1, name: str = "the mo
 
 def labelled_table(
     X: Any, y: Any, model: Model, *, sample_weight: Any = None, threads: int = 1, name: str = "the model"
-) -> tuple[Table, NDArray[Any], NDArray[np.float64] | None, NDArray[np.bool_] | None]:
+) -> tuple[Table, NDArray[Any], Floats | None, Mask | None]:
     """The rows that have a label, their amounts or their indices into `model.classes`, and their weights.
 
     Last comes which rows of `X` these are, unless they are all.
@@ -101,9 +102,7 @@ def _stands_for_array(given: Sequence[str], expected: tuple[str, ...]) -> bool:
     return all(mine != theirs for mine, theirs in zip(given, expected, strict=True))
 
 
-def _read_table(
-    frame: Frame, located: list[tuple[Column, int]], keep: NDArray[np.bool_] | None, threads: int
-) -> Table:
+def _read_table(frame: Frame, located: list[tuple[Column, int]], keep: Mask | None, threads: int) -> Table:
     findings = Findings()
     table = read_located(frame, located, keep, threads, findings)
     findings.warn()
@@ -113,7 +112,7 @@ def _read_table(
 def read_located(
     frame: Frame,
     located: list[tuple[Column, int]],
-    keep: NDArray[np.bool_] | None,
+    keep: Mask | None,
     threads: int,
     findings: Findings,
 ) -> Table:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.table import Label, Task
 from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct, distinct_for_fit, is_declared
@@ -30,7 +31,7 @@ class Target:
     """Sorted."""
     labels: NDArray[np.int32]
     """Indices into `classes`, and -1 for a row with no label."""
-    amounts: NDArray[np.float64] | None = None
+    amounts: Floats | None = None
     """A numeric target. Then there are no classes, and a row that has an amount has label 0."""
 
 
@@ -40,7 +41,7 @@ def target_name(y: Any) -> str | None:
 
 
 def read_target(
-    frame: Frame, y: Any, keep: NDArray[np.bool_] | None, task: Task | None, n_rows: int | None = None
+    frame: Frame, y: Any, keep: Mask | None, task: Task | None, n_rows: int | None = None
 ) -> Target:
     """What to learn, from the rows in `keep`. With no `task`, many different numbers are amounts.
 
@@ -62,7 +63,7 @@ def read_target(
     return Target(tuple(found.values.to_pylist()), found.codes)
 
 
-def read_amounts(column: Raw) -> NDArray[np.float64]:
+def read_amounts(column: Raw) -> Floats:
     """NaN where a row has none."""
     if holds := unusable(column):
         raise RulesError(f"Unknown label type: the target holds {holds}. Give numbers.")

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.table import Cells, Convention, Kind
 from rapidrules.tables.buffers import Arrow, from_strings, is_ascii, matches, select, to_numpy
 from rapidrules.tables.dates import (
@@ -84,12 +85,12 @@ def _stripped(values: Arrow) -> Arrow:
     return pc.utf8_trim_whitespace(pc.replace_substring(values, "\xa0", " "))
 
 
-def placeholders(found: Distinct) -> NDArray[np.bool_]:
+def placeholders(found: Distinct) -> Mask:
     """The values that mean missing in a column of numbers or booleans."""
     return matches(found.values, _MISSING_AMONG_NUMBERS)
 
 
-def truths(found: Distinct) -> NDArray[np.float64]:
+def truths(found: Distinct) -> Floats:
     """1 for each value that is true, 0 for false, and NaN for any other."""
     words = matches(found.values, "(?i)^(true|false)$")
     if not words.any():
@@ -162,7 +163,7 @@ def _what_was_cleaned(values: Arrow, kind: Kind) -> tuple[str, ...]:
     return tuple(cleaned)
 
 
-def trusted(numerals: Numerals, name: str) -> NDArray[np.float64]:
+def trusted(numerals: Numerals, name: str) -> Floats:
     if numerals.doubt:
         raise RulesError(f"In column {name!r}, {numerals.doubt}.")
     return numerals.numbers

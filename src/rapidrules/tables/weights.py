@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
+from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.tables.buffers import is_text
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import Frame
@@ -15,7 +16,7 @@ from rapidrules.tables.raw import rows_of
 from rapidrules.tables.text import clean
 
 
-def read_weights(frame: Frame, given: Any) -> NDArray[np.float64] | None:
+def read_weights(frame: Frame, given: Any) -> Floats | None:
     if given is None:
         return None
     if isinstance(given, int | float | np.number):
@@ -41,7 +42,7 @@ def read_weights(frame: Frame, given: Any) -> NDArray[np.float64] | None:
     return weights
 
 
-def read_groups(frame: Frame, given: Any, keep: NDArray[np.bool_] | None) -> NDArray[np.int32] | None:
+def read_groups(frame: Frame, given: Any, keep: Mask | None) -> NDArray[np.int32] | None:
     """Each kept row's group, numbered in the groups' sorted order."""
     if given is None:
         return None
