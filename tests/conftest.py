@@ -3,12 +3,23 @@
 import os
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 import rapidrules
 
 # Without this scikit-learn skips its array API check. SciPy reads it on import.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
+
+# The same examples on every run, and no failure from a busy machine.
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

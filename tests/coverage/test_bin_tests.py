@@ -26,7 +26,7 @@ def test_a_threshold_is_the_roundest_number_in_its_gap(low, high, expected):
     assert shortest_decimal(float(low), float(high)) == expected
 
 
-@settings(derandomize=True, max_examples=300, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=2, unique=True))
 def test_a_threshold_always_splits_its_two_values(pair):
     low, high = sorted(pair)

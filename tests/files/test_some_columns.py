@@ -73,7 +73,7 @@ def outcome(data, chosen, quick):
 
 
 @given(files(), st.sets(st.sampled_from("abcd"), max_size=2), st.sampled_from([1 << 20, 80, 97]))
-@settings(max_examples=400, deadline=None, derandomize=True)
+@settings(max_examples=400)
 def test_some_columns_have_the_cells_warnings_and_errors_of_the_full_read(data, chosen, block):
     with patch.multiple(splitting, BLOCK_BYTES=block, BLOCK_BYTES_PER_COLUMN=0, COUNTED_BYTES=50):
         assert outcome(data, chosen, quick=True) == outcome(data, chosen, quick=False)

@@ -181,7 +181,7 @@ PREMISES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(PREMISES, st.sampled_from(" \n"))
 @pytest.mark.filterwarnings("ignore:.*too rare there to be stored")
 def test_a_premise_that_is_accepted_means_what_it_does_in_sql(premise, gap):
@@ -196,7 +196,7 @@ def test_a_premise_that_is_accepted_means_what_it_does_in_sql(premise, gap):
         assert (model.predict(FRAME) == "yes").tolist() == expected
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(PREMISES, st.integers(0, 60), st.integers(0, 5), st.text(max_size=6) | st.text("()'\"\\U&-.e19, \n"))
 def test_any_text_gives_a_model_or_a_placed_error(premise, place, removed, inserted):
     text = f"if {premise} then 'yes'\notherwise 'no'"
