@@ -19,7 +19,8 @@ from pathlib import Path
 import pytest
 
 import rapidrules
-from rapidrules.cli import COMMANDS, main
+from rapidrules.cli import main
+from rapidrules.cli.commands import COMMANDS
 from rapidrules.formats import schema
 from rapidrules.settings import LEARNERS
 

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -71,3 +73,15 @@ def test_a_second_request_to_end_lets_the_cleaning_finish():
     with pytest.raises(KeyboardInterrupt), unwinding_on_signals(received):
         command()
     assert (cleaned, received) == ([True], [signal.SIGTERM] * 2)
+
+
+def test_ctrl_c_while_the_commands_are_imported_gives_one_line():
+    script = """
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, of: event == "import" and of[0] == "cyclopts" and signal.raise_signal(2))
+from rapidrules.cli import main
+sys.exit(main(["--help"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "error: interrupted\n")

@@ -5,19 +5,11 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
-
-from rapidrules.cli.adopt import adopt
-from rapidrules.cli.export import export
-from rapidrules.cli.fit import fit
-from rapidrules.cli.score import evaluate, predict, report
 from rapidrules.cli.signals import unwinding_on_signals
 from rapidrules.cli.terminal import say
 from rapidrules.errors import RulesError, RulesWarning
-
-COMMANDS: tuple[Callable[..., None], ...] = (fit, predict, evaluate, report, export, adopt)
 
 # As the shell has them: a signal's code is 128 plus its number.
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -32,10 +24,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with unwinding_on_signals(received), warnings.catch_warnings():
             warnings.simplefilter("default", RulesWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-            _app()(arguments, print_error=False, exit_on_error=False)
+            from rapidrules.cli.commands import run  # late, since Ctrl-C may come during the import
+
+            if complaint := run(arguments):
+                return _fail(f"{complaint} See --help.", MISUSED)
         sys.stdout.flush()
-    except CycloptsError as error:
-        return _fail(f"{' '.join(_complaint(error).split())} See --help.", MISUSED)
     except RulesError as error:
         return _fail(str(error), FAILED)
     except KeyboardInterrupt:
@@ -51,33 +44,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _discard_output()
         return _fail(str(error), FAILED)
     return 0
-
-
-def _app() -> App:
-    app = App(
-        name="rapidrules",
-        help="Turn a table into a few if-then rules that a person can read, edit, audit and deploy.",
-        version=_version,
-        help_format="plaintext",  # importing a Markdown parser would double the time of --help
-        default_parameter=Parameter(negative_iterable=(), json_list=False),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
-    )
-    for place, command in enumerate(COMMANDS):
-        app.command(command, sort_key=place)
-    return app
-
-
-def _complaint(error: CycloptsError) -> str:
-    if isinstance(error, MissingArgumentError) and error.argument and error.argument.parameter.help:
-        return f"{error.argument.name} is missing. {error.argument.parameter.help}"
-    return str(error)
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("rapidrules")
 
 
 def _fail(message: str, code: int) -> int:
