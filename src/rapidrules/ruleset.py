@@ -87,11 +87,11 @@ class RuleSet:
             raise RulesError("these rules predict numbers, so they have no probabilities: use predict")
         return _read_only(predicting.class_probabilities(self.model))
 
-    def deciding_rules(self, X: Any, *, name: str = "the model", threads: int = 1) -> NDArray[np.intp]:
+    def deciding_rules(self, X: Any, *, name: str = "the model") -> NDArray[np.intp]:
         """Each row's index into `outcomes` and `probabilities`. Errors call the model `name`."""
         if isinstance(X, dict) and (deciding := self._row_scorer.deciding_rule(X)) is not None:
             return np.array([deciding])
-        return predicting.deciding_rules(self.model, scoring_table(X, self.model, threads=threads, name=name))
+        return predicting.deciding_rules(self.model, scoring_table(X, self.model, name=name))
 
     @cached_property
     def _row_scorer(self) -> RowScorer:

@@ -40,6 +40,11 @@ Wanted = Mapping[str, Typed]
 """By the names that the cells get in the query."""
 
 
+def typed_name(position: int) -> str:
+    """The query's name for a column once it is read as its kind."""
+    return f"k{position}"
+
+
 def amount_cells(position: int) -> Typed:
     return Typed(position, Column("the target", "number"), is_target=True)
 

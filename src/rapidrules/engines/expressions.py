@@ -10,7 +10,7 @@ from unicodedata import normalize
 import narwhals as nw
 
 from rapidrules.engines.adapters import raw
-from rapidrules.engines.cells import Typed, Wanted
+from rapidrules.engines.cells import Typed, Wanted, typed_name
 from rapidrules.rules.conditions import COMPARE, Condition, IsNull, Range
 from rapidrules.rules.model import Model
 from rapidrules.rules.scales import with_levels_as_sets
@@ -33,8 +33,8 @@ class Tests:
     @classmethod
     def of(cls, model: Model, header: Frame, reserved: Sequence[str] = ()) -> "Tests":
         model = with_levels_as_sets(model)
-        located = locate(header, model, "the model", reserved)
-        return cls(model, {f"k{position}": Typed(position, column) for column, position in located})
+        located = locate(header, model, reserved)
+        return cls(model, {typed_name(position): Typed(position, column) for column, position in located})
 
     @cached_property
     def passes(self) -> dict[Condition, nw.Expr]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import narwhals as nw
 import pyarrow as pa
 
-from rapidrules.engines.cells import Typed, Wanted
+from rapidrules.engines.cells import Typed, Wanted, typed_name
 from rapidrules.engines.expressions import is_among
 from rapidrules.engines.source import Source
 from rapidrules.formats.grammar import Comparison, Premise, Script
@@ -34,7 +34,7 @@ def missed_rows(
         if name not in columns:
             continue
         column, position = columns[name], source.header.positions[name]
-        cells = nw.col(f"k{position}")
+        cells = nw.col(typed_name(position))
         if name in table.constants:
             column, values, has_missing = _constant(as_frame(source.named(sample)).column(position), name)
             is_other = ~cells.is_null() & ~is_among(cells, values, column)
@@ -43,7 +43,7 @@ def missed_rows(
             tests.append(is_among(cells, [own for token in tokens for own in _values(token, column)], column))
         else:
             continue
-        wanted[f"k{position}"] = Typed(position, column)
+        wanted[typed_name(position)] = Typed(position, column)
     return tests, wanted
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rapidrules.engines.adapters import raw
 from rapidrules.engines.binning import bin_tops, may_fit
-from rapidrules.engines.cells import Typed
+from rapidrules.engines.cells import Typed, typed_name
 from rapidrules.engines.drawing import count_strata, draw_every, draw_sample
 from rapidrules.engines.expressions import cut_at
 from rapidrules.engines.free_text import after_counts, after_first_rows, after_sample
@@ -110,8 +110,8 @@ class _Reader:
         cells, binned = {}, {}
         for name, own in tops.items():
             position = self.source.header.positions[name]
-            cells[f"k{position}"] = Typed(position, columns[name])
-            binned[raw(position)] = cut_at(nw.col(f"k{position}"), own[:-1].tolist(), own.tolist())
+            cells[typed_name(position)] = Typed(position, columns[name])
+            binned[raw(position)] = cut_at(nw.col(typed_name(position)), own[:-1].tolist(), own.tolist())
         found = self._grouped(cells, binned)
         if found is not None and not isinstance(sample.classes[0], str):
             found = _with_classes(found, raw(self.roles.target), sample.classes)

@@ -28,20 +28,13 @@ MAX_CHECKED_VALUES = 1000  # a longer list of known categories slows the query
 
 
 def tally_lazily(
-    model: Model,
-    source: Source,
-    y: str,
-    weight: str | None,
-    by: str | None = None,
-    *,
-    warns: bool = True,
-    by_condition: bool = True,
+    model: Model, source: Source, y: str, weight: str | None, by: str | None, *, by_condition: bool
 ) -> Tally:
-    tests = Tests.of(model, source.header, [name for name in (y, weight) if name is not None])
+    tests = _tests(model, source, y, weight)
     breakdown = None if by is None else Breakdown.of(source, by)
-    unseen = _unseen(tests.wanted) if warns and source.is_engine else {}
+    unseen = _unseen(tests.wanted) if source.is_engine else {}
     query = Query(tests, source, y, weight, breakdown, unseen, by_condition)
-    return _tally(model, query, query.all_cells(), warns)
+    return _tally(model, query, query.all_cells(), warns=True)
 
 
 @dataclass
@@ -58,14 +51,17 @@ class Recounter:
     _overflowed: bool = False
 
     def __call__(self, model: Model) -> Tally:
-        reserved = [name for name in (self.y, self.weight) if name is not None]
-        query = Query(Tests.of(model, self.source.header, reserved), self.source, self.y, self.weight)
-        query = replace(query, by_condition=not self._overflowed)
+        tests = _tests(model, self.source, self.y, self.weight)
+        query = Query(tests, self.source, self.y, self.weight, by_condition=not self._overflowed)
         cells = None if self._overflowed else query.cells(min(self.budget, MAX_CELLS))
         if cells is None:
             self._overflowed, query = True, replace(query, grouping="deciding")
             cells = query.all_cells()
         return _tally(model, query, cells, warns=False)
+
+
+def _tests(model: Model, source: Source, y: str, weight: str | None) -> Tests:
+    return Tests.of(model, source.header, [name for name in (y, weight) if name is not None])
 
 
 def _tally(model: Model, query: Query, cells: pa.Table, warns: bool) -> Tally:
@@ -83,7 +79,10 @@ def _tally(model: Model, query: Query, cells: pa.Table, warns: bool) -> Tally:
         unseen = {name: cells[f"unseen_{name}"] for name in query.unseen}
         _warn_of_rows(query.tests.wanted, unseen, copies[labels < 0])
     groups = query.breakdown.groups(cells["by"], copies * (labels >= 0)) if query.breakdown else None
-    fired, hits = (_deciding if query.grouping == "deciding" else _fired)(cells, len(model.rules))
+    n_rules = len(model.rules)
+    fired, hits = (
+        _deciding(cells, n_rules) if query.grouping == "deciding" else (_fired(cells, n_rules), None)
+    )
     tally = Tally(
         fired,
         labels.astype(np.intp),
@@ -140,16 +139,17 @@ def _passing(model: Model, query: Query, cells: pa.Table, labelled: Mask) -> dic
 
 
 def _deciding(cells: pa.Table, n_rules: int) -> tuple[Mask, Floats]:
+    """A tally's `fired` and `hits`."""
     fired = to_numpy(cells["deciding"]) == np.arange(n_rules)[:, None]
     return fired, np.array([_floats(cells, f"hits{rule}") for rule in range(n_rules)]).reshape(fired.shape)
 
 
-def _fired(cells: pa.Table, n_rules: int) -> tuple[Mask, None]:
+def _fired(cells: pa.Table, n_rules: int) -> Mask:
     fired = np.empty((n_rules, len(cells)), np.bool_)
     for rule in range(n_rules):
         word, bit = divmod(rule, RULES_PER_WORD)
         fired[rule] = to_numpy(cells[f"word{word}"]).astype(np.int64, copy=False) >> bit & 1
-    return fired, None
+    return fired
 
 
 def _errors(cells: pa.Table, weights: Floats) -> Floats:

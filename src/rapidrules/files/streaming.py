@@ -36,8 +36,7 @@ def scoring_batches(
     for batch in rows.batches(_needed(rows, model, keep)):
         frame = as_frame(batch)
         located = [
-            (conventions.settled(column, frame.column(at), frame), at)
-            for column, at in locate(frame, model, "the model")
+            (conventions.settled(column, frame.column(at), frame), at) for column, at in locate(frame, model)
         ]
         yield batch, read_located(frame, located, None, threads, findings)
         done += batch.num_rows
@@ -55,7 +54,7 @@ def columns_to_score(
             return None  # any other column may show the order of day and month
         header = Frame(tuple(names), 0, lambda position: np.empty(0))
         try:
-            used = [at for _, at in locate(header, model, "the model", roles)]
+            used = [at for _, at in locate(header, model, roles)]
             return {names[at] for at in (*used, *(header.position(name, "") for name in (*keep, *roles)))}
         except RulesError:
             return None  # scoring says what is lacking, after any fault of the file itself

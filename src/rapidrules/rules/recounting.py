@@ -45,7 +45,7 @@ class Whole:
         allowed = _within_limits(model, tally, min_support, min_precision)
         allowed[: policy.n_kept] = True
         recount = _class_rules if model.classes else _number_rules
-        *rules, default = recount(_Counts(model, tally, self.tally), np.flatnonzero(allowed), policy)
+        *rules, default = recount(_Tallies(model, tally, self.tally), np.flatnonzero(allowed), policy)
         notes = (*model.notes, _NOTES[self.searched].format(self.n_rows))
         model = replace(model, rules=tuple(map(tally.with_passing, rules)), default=default, notes=notes)
         return replace(model, form=policy.form(outcome_indices(model))) if model.classes else model
@@ -68,13 +68,13 @@ class Whole:
 
 
 @dataclass
-class _Counts:
+class _Tallies:
     """A model's tally, from which to count some of its rules in another order."""
 
     model: Model
     tally: Tally
     count_again: Callable[[Model], Tally]
-    _passes: dict[Model, Tally] = field(default_factory=dict)
+    _latest: dict[Model, Tally] = field(default_factory=dict)
 
     def with_only(self, order: Indices) -> tuple[Model, Tally]:
         model, tally = self.model, self.tally
@@ -82,9 +82,9 @@ class _Counts:
         if fewer == model:
             return model, tally
         if tally.hits is not None and len(order):  # it doesn't say which rule a row would pass to
-            if fewer not in self._passes:
-                self._passes = {fewer: self.count_again(fewer)}
-            return fewer, self._passes[fewer]
+            if fewer not in self._latest:
+                self._latest = {fewer: self.count_again(fewer)}
+            return fewer, self._latest[fewer]
         left = replace(tally, fired=tally.fired[order], errors=tally.errors.copy(), hits=None)
         if not model.classes:  # rows that pass to another rule are in error by another prediction
             left.errors[0] += _predictions(model, tally) - _predictions(fewer, left)
@@ -111,11 +111,11 @@ def _within_limits(model: Model, tally: Tally, min_support: float, min_precision
     return is_supported & (right >= min_precision * support)
 
 
-def _class_rules(counted: _Counts, allowed: Indices, policy: Policy) -> list[Rule]:
-    model, tally = counted.model, counted.tally
+def _class_rules(tallies: _Tallies, allowed: Indices, policy: Policy) -> list[Rule]:
+    model, tally = tallies.model, tallies.tally
 
     def counts(order: Indices) -> tuple[Floats, Floats]:
-        covered, decided = counted.with_only(allowed[order])[1].by_rule(len(model.classes) + 1)
+        covered, decided = tallies.with_only(allowed[order])[1].by_rule(len(model.classes) + 1)
         return covered[:, :-1], decided[:, :-1]
 
     grain = float(tally.squared_weights.sum() / tally.weights.sum())
@@ -127,8 +127,8 @@ def _class_rules(counted: _Counts, allowed: Indices, policy: Policy) -> list[Rul
     return [class_rule(model.classes, *own) for own in parts]
 
 
-def _number_rules(counts: _Counts, allowed: Indices, policy: Policy) -> list[Rule]:
-    model, tally = counts.with_only(allowed)
+def _number_rules(tallies: _Tallies, allowed: Indices, policy: Policy) -> list[Rule]:
+    model, tally = tallies.with_only(allowed)
     figures, counted = regression.evaluate(model, tally), []
     for place, (rule, rows) in enumerate(zip((*model.rules, model.default), figures.by_rule, strict=True)):
         is_users, is_default = place < policy.n_kept, place == len(model.rules)

@@ -26,28 +26,17 @@ from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
 
-__all__ = [
-    "Findings",
-    "Oddities",
-    "labelled_table",
-    "locate",
-    "read_column",
-    "read_labels",
-    "read_located",
-    "scoring_table",
-]
-
 
 def scoring_table(X: Any, model: Model, *, threads: int = 1, name: str = "the model") -> Table:
     """The columns that the rules use. `name` is what messages call the model."""
     if isinstance(X, Table):
         return X
     frame = as_frame(X)
-    return _read_table(frame, locate(frame, model, name), None, threads)
+    return _read_table(frame, locate(frame, model, name=name), None, threads)
 
 
 def labelled_table(
-    X: Any, y: Any, model: Model, *, sample_weight: Any = None, threads: int = 1, name: str = "the model"
+    X: Any, y: Any, model: Model, *, sample_weight: Any = None
 ) -> tuple[Table, NDArray[Any], Floats | None, Mask | None]:
     """The rows that have a label, their amounts or their indices into `model.classes`, and their weights.
 
@@ -59,7 +48,7 @@ def labelled_table(
     if y is None:
         raise RulesError("The model doesn't know its target's name. Give the labels, or their column's name.")
     reserved = [given for given in (y, sample_weight) if isinstance(given, str)]
-    located = locate(frame, model, name, reserved)
+    located = locate(frame, model, reserved)
     target = frame.vector(y, "the target")
     labels = (
         read_labels(target, model.classes, in_table=isinstance(y, str))
@@ -71,17 +60,19 @@ def labelled_table(
         raise RulesError("No row has a label, so there is nothing to evaluate.")
     weights = read_weights(frame, sample_weight)
     if keep.all():
-        return _read_table(frame, located, None, threads), labels, weights, None
+        return _read_table(frame, located, None, threads=1), labels, weights, None
     warn(f"Left out {count(int((~keep).sum()), 'row')} with no label.")
     return (
-        _read_table(frame, located, keep, threads),
+        _read_table(frame, located, keep, threads=1),
         labels[keep],
         None if weights is None else weights[keep],
         keep,
     )
 
 
-def locate(frame: Frame, model: Model, name: str, reserved: Sequence[str] = ()) -> list[tuple[Column, int]]:
+def locate(
+    frame: Frame, model: Model, reserved: Sequence[str] = (), name: str = "the model"
+) -> list[tuple[Column, int]]:
     """Each column that the rules use, with its position in the frame."""
     expected = tuple(column.name for column in model.columns)
     offered = [position for position, given in enumerate(frame.names) if given not in reserved]
@@ -117,9 +108,10 @@ def read_located(
     findings: Findings,
 ) -> Table:
     def read(item: tuple[Column, int]) -> tuple[Cells, Oddities]:
-        column, raw = item[0], rows_of(frame.column(item[1]), keep)
+        column, position = item
+        raw = rows_of(frame.column(position), keep)
         own, oddities = read_column(raw, column, frame)
-        return own, against_training(raw, own, oddities, column, frame.history(item[1]))
+        return own, against_training(raw, own, oddities, column, frame.history(position))
 
     cells = {}
     for (column, _), found in zip(

@@ -61,20 +61,21 @@ def against_training(
     return replace(oddities, doubt=_percent_doubt(raw, cells, column, history))
 
 
-def _check_not_swapped(cells: NDArray[Any], read: Oddities, column: Column) -> None:
+def _check_not_swapped(cells: NDArray[Any], oddities: Oddities, column: Column) -> None:
     """Counts of days are not turned into dates, since programs start counting on different days."""
-    if not read.unread or read.n_unread <= np.count_nonzero(~np.isnan(cells)):
+    if not oddities.unread or oddities.n_unread <= np.count_nonzero(~np.isnan(cells)):
         return
-    unread = from_strings(list(map(str, read.unread)))
+    unread = from_strings(list(map(str, oddities.unread)))
     if column.kind == "date" and (serials := matches(unread, _SERIAL)).mean() > 0.5:
-        example = shown(read.unread[int(serials.argmax())])
+        example = shown(oddities.unread[int(serials.argmax())])
         raise RulesError(
             f"Column {column.name!r} holds numbers such as {example}, but in training it held dates. "
             f"They look like dates saved as counts of days. {_AS_DATES}"
         )
     if column.kind == "number" and (dates := is_written_as_date(unread)).mean() > 0.5:
+        example = shown(oddities.unread[int(dates.argmax())])
         raise RulesError(
-            f"Column {column.name!r} holds dates such as {shown(read.unread[int(dates.argmax())])}, but in "
+            f"Column {column.name!r} holds dates such as {example}, but in "
             "training it held numbers. If those were dates saved as counts of days, fit again with dates."
         )
 
