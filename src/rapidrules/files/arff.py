@@ -11,12 +11,12 @@ from datetime import datetime
 
 import pyarrow as pa
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, shown
 from rapidrules.files.cells import number_text, text_column, unmistakable
 from rapidrules.files.decoding import decoded
 from rapidrules.files.options import FileOptions
 from rapidrules.tables.frames import check_names
-from rapidrules.tables.messages import count, shown
+from rapidrules.tables.messages import count
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _COMMENT = re.compile(rf"({_QUOTED})|(?<![^\s'\"}}])%.*")

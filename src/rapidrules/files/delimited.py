@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, shown
 from rapidrules.files.decoding import not_encoded
 from rapidrules.files.dialects import Dialect, as_standard
 from rapidrules.files.end_rows import FOOTER_ROWS, NOTE, warn_of_footer
@@ -18,7 +18,7 @@ from rapidrules.files.options import ChooseColumns, FileOptions
 from rapidrules.files.splitting import split_cells, split_some
 from rapidrules.files.tidying import columns_to_tidy, tidy, tidy_some
 from rapidrules.tables.buffers import count_byte, matches, select
-from rapidrules.tables.messages import count, shown, warn
+from rapidrules.tables.messages import count, warn
 
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 4 << 10  # holds any footer

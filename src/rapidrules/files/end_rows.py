@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rapidrules.errors import shown, some
 from rapidrules.rules.arrays import Floats
 from rapidrules.tables.buffers import Arrow, to_numpy
 from rapidrules.tables.distinct import Distinct, distinct
-from rapidrules.tables.messages import shown, some, warn
+from rapidrules.tables.messages import warn
 from rapidrules.tables.numerals import parse_numerals
 from rapidrules.tables.text import clean, placeholders
 

@@ -18,13 +18,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, shown, some
 from rapidrules.files.cells import number_text, percent_text, text_column, unmistakable
 from rapidrules.files.layout import HEAD_LINES, find_header
 from rapidrules.files.options import FileOptions
 from rapidrules.files.sheet_xml import Place, open_sheet
 from rapidrules.files.tidying import tidy
-from rapidrules.tables.messages import count, shown, some, warn
+from rapidrules.tables.messages import count, warn
 
 _NOTES = re.compile(r"notes?|read ?me|about|info|cover|instructions|(data )?dictionary|codebook", re.I)
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # the stream that holds a locked .xlsx file

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rapidrules.errors import SHOWN, and_more
 from rapidrules.rules.arrays import Indices, Mask
 from rapidrules.tables.buffers import from_numpy, from_strings, select, to_numpy
-from rapidrules.tables.messages import SHOWN, and_more, warn
+from rapidrules.tables.messages import warn
 
 QUICK_ROWS = 100  # most columns show two values in these, which saves reading the rest
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, zip_longest
 
-from rapidrules.errors import RulesError
-from rapidrules.tables.messages import shown, some, warn
+from rapidrules.errors import RulesError, shown, some
+from rapidrules.tables.messages import warn
 
 JUDGED_COLUMNS = 200  # more would change no verdict
 MANY_ROWS = 20  # among this many, a category that occurs only in the first row stands out

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, shown, some
 from rapidrules.files.cells import unmistakable
 from rapidrules.files.database import connected
 from rapidrules.files.decoding import decoded, not_encoded
@@ -19,7 +19,7 @@ from rapidrules.files.options import FileOptions
 from rapidrules.rules.arrays import Mask
 from rapidrules.tables.buffers import Arrow, from_numpy, from_strings, matches, select, to_numpy
 from rapidrules.tables.frames import check_names
-from rapidrules.tables.messages import shown, some, warn
+from rapidrules.tables.messages import warn
 
 BATCH_ROWS = 20_000  # DuckDB gives each batch to one thread
 DEEPEST = 8  # objects within objects, past which nobody would read a column's name

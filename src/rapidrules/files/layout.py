@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, shown
 from rapidrules.files.dialects import Dialect, as_standard
 from rapidrules.files.headers import NUMBER, check_is_data, check_is_header
 from rapidrules.tables.frames import check_names, positional_names
-from rapidrules.tables.messages import count, shown, warn
+from rapidrules.tables.messages import count, warn
 
 SEPARATORS = "\t;|,"  # in a tie the first wins: commas inside cells are common, and tabs are not
 HEAD_LINES = 300  # well past any title, and enough for a category to recur

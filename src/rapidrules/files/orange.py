@@ -9,14 +9,14 @@ from itertools import islice, zip_longest
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.files.cells import text_column, unmistakable
 from rapidrules.files.decoding import decoded
 from rapidrules.files.delimited import read_delimited
 from rapidrules.files.options import FileOptions
 from rapidrules.tables.buffers import Arrow
 from rapidrules.tables.frames import check_names
-from rapidrules.tables.messages import some, warn
+from rapidrules.tables.messages import warn
 
 _CONTINUOUS = ("c", "continuous", "n", "numeric")
 _DISCRETE = ("d", "discrete", "categorical")

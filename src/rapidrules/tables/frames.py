@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, chunks, is_text
 from rapidrules.tables.distinct import is_declared
 from rapidrules.tables.enums import from_enum
 from rapidrules.tables.history import History, given_date_order
-from rapidrules.tables.messages import no_such_column, some
+from rapidrules.tables.messages import no_such_column
 from rapidrules.tables.raw import Raw, is_pandas, raw_from_arrow, raw_from_numpy, raw_from_pandas
 
 MAX_COLUMNS = 50_000

@@ -8,9 +8,7 @@ from itertools import takewhile
 from traceback import walk_stack
 from typing import TypeVar
 
-from rapidrules.errors import SHOWN, RulesError, RulesWarning, and_more, near_matches, shown, some, suggestion
-
-__all__ = ["SHOWN", "and_more", "count", "near_matches", "no_such_column", "shown", "some", "warn"]
+from rapidrules.errors import RulesError, RulesWarning, suggestion
 
 Item = TypeVar("Item")
 

@@ -9,9 +9,10 @@ from itertools import islice
 import numpy as np
 import pyarrow.compute as pc
 
+from rapidrules.errors import SHOWN, and_more, near_matches, shown
 from rapidrules.rules.table import Column, Kind, Label
 from rapidrules.tables.buffers import from_strings, to_numpy
-from rapidrules.tables.messages import SHOWN, and_more, count, near_matches, shown, warn
+from rapidrules.tables.messages import count, warn
 
 KIND_WORDS: dict[Kind | None, str] = {
     "number": "a number",

@@ -7,7 +7,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Cells, Column, Label, Table
@@ -17,7 +17,7 @@ from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Frame, as_frame, positional_names
 from rapidrules.tables.kinds import as_booleans, as_dates, as_numbers, as_ranks, as_text, date_order, unusable
-from rapidrules.tables.messages import count, some, warn
+from rapidrules.tables.messages import count, warn
 from rapidrules.tables.oddities import KIND_WORDS, Findings, Oddities
 from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.spellings import by_spelling, spelling, with_answers

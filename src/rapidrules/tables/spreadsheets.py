@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, shown
 from rapidrules.rules.table import Categories, Cells, Column
 from rapidrules.tables.buffers import count_byte, from_strings, is_text, matches
 from rapidrules.tables.dates import is_written_as_date
 from rapidrules.tables.distinct import distinct, is_declared
 from rapidrules.tables.history import History
-from rapidrules.tables.messages import shown
 from rapidrules.tables.oddities import Oddities
 from rapidrules.tables.raw import Raw
 from rapidrules.tables.text import PERCENT_SIGNS, PERCENTAGE

@@ -7,14 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.table import Label, Task
 from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct, distinct_for_fit, is_declared
 from rapidrules.tables.frames import Frame
 from rapidrules.tables.kinds import as_numbers, infer, unusable
-from rapidrules.tables.messages import some
 from rapidrules.tables.numerals import has_leading_zeros, parse_numerals
 from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.text import EXACT_BELOW, clean, placeholders

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.table import Cells, Convention, Kind
 from rapidrules.tables.buffers import Arrow, from_strings, is_ascii, matches, select, to_numpy
@@ -21,7 +21,7 @@ from rapidrules.tables.dates import (
     parse_dates,
 )
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct
-from rapidrules.tables.messages import count, some
+from rapidrules.tables.messages import count
 from rapidrules.tables.numerals import PLAIN, Numerals, cast_plain, has_leading_zeros, parse_numerals
 
 # Matched with their case: Nan is a name.

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import SHOWN, RulesError, and_more, shown
 from rapidrules.rules.table import Categories, Cells, Column, Task, TrainingTable
 from rapidrules.run import map_in_threads
 from rapidrules.tables.dates import DateOrder, is_date
@@ -15,7 +15,7 @@ from rapidrules.tables.distinct import HEAD_ROWS, distinct_for_fit
 from rapidrules.tables.frames import Frame, as_frame
 from rapidrules.tables.history import History
 from rapidrules.tables.kinds import date_order, infer, unusable
-from rapidrules.tables.messages import SHOWN, and_more, count, shown
+from rapidrules.tables.messages import count
 from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.spreadsheets import serial_note
 from rapidrules.tables.targets import read_target, target_name

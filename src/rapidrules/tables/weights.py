@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.tables.buffers import is_text
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import Frame
 from rapidrules.tables.kinds import as_numbers, infer, unusable
-from rapidrules.tables.messages import count, some
+from rapidrules.tables.messages import count
 from rapidrules.tables.raw import rows_of
 from rapidrules.tables.text import clean
 
