@@ -72,6 +72,7 @@ class Finisher:
             learner=self.learner,
             notes=tuple(notes),
             cut_short=self.cut_short,
+            row_weight=rows.row_weight,
         )
 
     def _translate(self, test: BinTest) -> tuple[Condition, ...]:

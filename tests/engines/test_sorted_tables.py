@@ -72,7 +72,7 @@ def test_rows_that_repeat_only_after_the_first_are_all_searched(engine, scans):
 
 @pytest.mark.parametrize("engine", ["duckdb", "polars"], indirect=True)
 def test_a_class_that_comes_only_at_the_end_is_learnt(engine, scans):
-    table = pa.table({"x": np.where(LATE, np.sort(NOISE[0]), 0), "y": np.where(ROW < 5980, "a", "b")})
+    table = pa.table({"x": LATE * NOISE[0], "z": ROW >= 5980, "y": np.where(ROW < 5980, "a", "b")})
     rules = fit(engine.lazy(table), min_support=0)
     assert (rules.predict(table)[5980:] == "b").all()
     assert len(scans) <= 4

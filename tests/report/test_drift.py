@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -40,6 +41,25 @@ def test_a_shifted_column_flags_the_rules_that_use_it_and_no_others():
     for weight in (None, 0.001):
         assert [rule.coverage_flagged for rule in drift(rules, sample(1, shift=0.5), weight)[:-1]] == uses
     assert [rule.precision_flagged for rule in drift(rules, sample(1, flip=True))[:-1]][uses.index(True)]
+
+
+@pytest.mark.parametrize("weight", [1 / 2000, 1000])
+@pytest.mark.parametrize("made", ["fitted", "sampled", "written", "written in an engine"])
+def test_the_scale_of_the_weights_makes_no_difference(made, weight):
+    def model(weight):
+        table = sample(0).append_column("w", pa.array(np.full(2000, weight)))
+        if made.startswith("written"):
+            table = table if made == "written" else duckdb.from_arrow(table)
+            return RuleSet.from_text("if a > 0.8 then true", table, "y", "w")
+        learner = DecisionSetClassifier(row_budget=1000 if made == "sampled" else None)
+        return RuleSet.from_json(learner.fit(table, "y", "w").ruleset_.to_json())
+
+    plain, scaled = model(1), model(weight)
+    for shift, is_flagged in (0, False), (0.5, True):
+        for now in (None, 1 / 50_000):
+            later = sample(1, 50_000, shift)
+            flags = [[rule.flagged for rule in drift(rules, later, now)] for rules in (plain, scaled)]
+            assert (flags[0], any(flags[0])) == (flags[1], is_flagged)
 
 
 SMALL_RULES = """

@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.compiled import kernel, read_only
 from rapidrules.coverage.hashing import bits_of, hash_texts
+from rapidrules.rules.arrays import Floats
 from rapidrules.rules.table import Categories, TrainingTable
 from rapidrules.run import Run
 
 DIGITS = 9  # of a signature; the rest depend on the order of summing
 MIN_THREADED_ROWS = 100_000
-
-Floats = NDArray[np.float64]
 
 
 def in_own_order(table: TrainingTable, run: Run) -> TrainingTable:

@@ -142,7 +142,7 @@ def _count_below(_: Any, cuts: Any, block: Any, value: Any) -> Any:
 
 
 def _on_stack(_: Any, length: Any, dtype: Any) -> Any:
-    """Room for a constant number of items, until the kernel returns. `numba.carray` makes it an array."""
+    """Room for a constant number of items, until the kernel returns. Indices are not checked."""
     if not isinstance(length, types.IntegerLiteral):
         return None
 

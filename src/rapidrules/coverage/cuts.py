@@ -5,6 +5,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.rules.arrays import Floats
+
 MAX_CUTS = 1023  # fine enough to place a threshold; learners search a coarser subset
 MAX_SORTED = 1 << 18  # rows from which the cuts are taken
 TAIL_SHARE = 1 / 32  # rare events live in this much of each end, so an eighth of the cuts goes there
@@ -12,8 +14,6 @@ ROUNDER = np.arange(4)[
     ::-1, None
 ]  # powers of ten above a gap's width that are tried for a round number in it
 _POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
-
-Floats = NDArray[np.float64]
 
 
 def sorted_sample(values: Floats) -> Floats:

@@ -157,7 +157,7 @@ def _tally_codes(
     for row in range(len(sources)):
         own[row] = codes[np.uint64(sources[row])] + 1
     for row in range(len(sources)):
-        tallies[row & LANES - 1, np.uint32(own[row])] += copies[row]
+        tallies[row % LANES, np.uint32(own[row])] += copies[row]
 
 
 @kernel
@@ -176,7 +176,7 @@ def tally_bins(feature: Feature, bins: Bins, counts: NDArray[np.float64]) -> NDA
 @kernel
 def _tally_bins(bins: Bins, counts: NDArray[np.float64], tallies: NDArray[np.float64]) -> None:
     for row in range(len(counts)):
-        tallies[row & LANES - 1, bins[row]] += counts[row]
+        tallies[row % LANES, bins[row]] += counts[row]
 
 
 @kernel

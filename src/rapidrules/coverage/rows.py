@@ -71,6 +71,11 @@ class Rows:
     def class_counts(self) -> NDArray[np.float64]:
         return np.bincount(self.labels, self.counts, self.n_classes).astype(np.float64)
 
+    @cached_property
+    def row_weight(self) -> float:
+        """What one observation weighs on the user's scale."""
+        return float(self.weights[0] / self.counts[0] if self.divisible else np.median(self.weights))
+
     def bin_counts(self) -> list[NDArray[np.float64]]:
         """For each feature, the count in each bin, the missing one last."""
         return [tally_bins(*own, self.counts) for own in zip(self.features, self.bins, strict=True)]

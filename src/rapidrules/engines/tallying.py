@@ -91,6 +91,7 @@ def _tally(model: Model, query: Query, cells: pa.Table, warns: bool) -> Tally:
         weights,
         _floats(cells, "square"),
         np.zeros((3, len(cells))) if model.classes else _errors(cells, weights),
+        float(weights[labels >= 0].sum() / copies[labels >= 0].sum()),
         hits,
     ).select(labels >= 0)
     return replace(tally, passing=_passing(model, query, cells, labels >= 0) if query.by_condition else {})

@@ -85,3 +85,4 @@ class StoredModel(_Part):
     notes: tuple[str, ...] = ()
     cut_short: bool = False
     searched: Searched = "rows"
+    row_weight: Annotated[float, Meta(gt=0)] = 1.0

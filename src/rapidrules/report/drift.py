@@ -56,10 +56,10 @@ def evidence(weights: float, squared_weights: float) -> float:
 
 def find_column_drift(model: Model, tally: Tally) -> dict[str, ColumnDrift]:
     """For each column that the rules use, the surest change first."""
-    total, trained, unit = _sizes(model, tally)
+    then, now = _sizes(model, tally)
     changes = {
         condition: _Change(
-            _share(passed, trained), tally.passing[condition] / total, trained / unit, total / unit
+            _share(passed, then.total), tally.passing[condition] / now.total, then.n_rows, now.n_rows
         )
         for rule in model.rules
         for condition, passed in zip(rule.conditions, rule.passing, strict=False)
@@ -74,7 +74,7 @@ def find_column_drift(model: Model, tally: Tally) -> dict[str, ColumnDrift]:
 def find_drift(model: Model, tally: Tally) -> tuple[Drift, ...]:
     """For each rule, then the default."""
     rules = (*model.rules, model.default)
-    limit, (total, trained, unit) = _limit(model), _sizes(model, tally)
+    limit, (then, now) = _limit(model), _sizes(model, tally)
     moved_columns = [name for name, column in find_column_drift(model, tally).items() if column.moved]
     covered = tally.by_rule(len(model.classes) + 1)[0]
     segments = () if model.classes else regression.evaluate(model, tally).by_rule
@@ -83,15 +83,17 @@ def find_drift(model: Model, tally: Tally) -> tuple[Drift, ...]:
     found = []
     for index, rule in enumerate(rules):
         test, support = _Test(limit, math.sqrt(n_choices[index])), float(covered[index].sum())
-        coverage = _Change(_share(rule.support, trained), support / total, trained / unit, total / unit)
+        coverage = _Change(_share(rule.support, then.total), support / now.total, then.n_rows, now.n_rows)
         if model.classes:
             before = rule.precision if rule.support and rule.precision is not None else math.nan
-            now = _share(float(covered[index, model.classes.index(rule.outcome)]), support)
-            precision = _Change(before, now, rule.support / unit, support / unit)
+            right = _share(float(covered[index, model.classes.index(rule.outcome)]), support)
+            precision = _Change(before, right, rule.support / then.unit, support / now.unit)
             flagged = test.precision_moved(precision)
         else:
             rows = segments[index]
-            precision = _Change(float(rule.outcome), rows.mean, rule.decided / unit, rows.decided / unit)
+            precision = _Change(
+                float(rule.outcome), rows.mean, rule.decided / then.unit, rows.decided / now.unit
+            )
             flagged = test.mean_moved(precision, max(rule.spread or 0.0, rows.spread))
         moved = test.coverage_moved(coverage, is_default=not rule.conditions)
         used = {condition.column for condition in rule.conditions}
@@ -106,11 +108,23 @@ def _limit(model: Model) -> float:
     return NormalDist().inv_cdf(1 - FALSE_ALARMS / (2 * n_tests))
 
 
-def _sizes(model: Model, tally: Tally) -> tuple[float, float, float]:
-    """The weight of these rows, of the training rows, and of one effective row."""
+def _sizes(model: Model, tally: Tally) -> tuple["_Size", "_Size"]:
+    """Of the training rows, and of these."""
     total, trained = float(tally.weights.sum()), sum(rule.decided for rule in (*model.rules, model.default))
-    # The model holds only sums of weights, so a training row is taken to have weighed what one does now.
-    return total, trained, total / evidence(total, float(tally.squared_weights.sum()))
+    unit = total / evidence(total, float(tally.squared_weights.sum()))
+    # The model holds only the scale of its weights, so they are taken to have varied as much as these do.
+    return _Size(trained, model.row_weight * unit / tally.row_weight), _Size(total, unit)
+
+
+@dataclass(frozen=True)
+class _Size:
+    total: float
+    unit: float
+    """The weight of one effective row."""
+
+    @property
+    def n_rows(self) -> float:
+        return self.total / self.unit
 
 
 @dataclass(frozen=True)

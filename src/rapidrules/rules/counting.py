@@ -51,7 +51,8 @@ def counted_model(
     *counted, last = (_class_rules if table.classes else _number_rules)(model, default, table, counts)
     idle = [str(number) for number, rule in enumerate(counted, 1) if not rule.decided]
     notes = (f"No row of the table is decided by rule {' or '.join(idle)}.",) if idle else ()
-    return replace(model, rules=tuple(map(counts.with_passing, counted)), default=last, notes=notes)
+    model = replace(model, notes=notes, row_weight=counts.row_weight)
+    return replace(model, rules=tuple(map(counts.with_passing, counted)), default=last)
 
 
 def _described(column: Column, table: TrainingTable) -> Column:

@@ -63,6 +63,8 @@ class Model:
     """A time limit or Ctrl-C ended the search early."""
     searched: Searched = "rows"
     """The statistics are from all the rows in any case."""
+    row_weight: float = 1.0
+    """What a usual training row weighed, so that the statistics show how many rows they rest on."""
 
     @property
     def n_conditions(self) -> int:

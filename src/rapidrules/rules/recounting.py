@@ -42,6 +42,7 @@ class Whole:
         """Rules that fail on all the rows are dropped, as are those under the limits."""
         model = self._described(model)
         tally = self.tally(model)
+        model = replace(model, row_weight=tally.row_weight)
         allowed = _within_limits(model, tally, min_support, min_precision)
         allowed[: policy.n_kept] = True
         recount = _class_rules if model.classes else _number_rules

@@ -34,6 +34,8 @@ class Tally:
     errors: Floats
     """(3, cells). For a numeric target: the mean error (actual less predicted), the mean absolute error,
     and the errors' standard deviation. Otherwise zeros."""
+    row_weight: float = 1.0
+    """The mean, over all the rows that were tallied."""
     hits: Floats | None = None
     """(rules, cells), if an engine had too many sets of firing rules to send. Then `fired` holds only the
     deciding rule, and this is the weight that each rule covers. It serves a fit's count, and no report."""
@@ -58,6 +60,7 @@ class Tally:
             self.weights[cells],
             self.squared_weights[cells],
             self.errors[:, cells],
+            self.row_weight,
             None if self.hits is None else self.hits[:, cells],
         )
 
@@ -108,6 +111,7 @@ def tally_rows(
         totals,
         totals if weights is None else np.bincount(cell, weights**2).astype(np.float64),
         errors,
+        1.0 if weights is None else float(totals.sum() / max(np.count_nonzero(weights), 1)),
     ).select(totals > 0)
     asked = model.distinct_conditions if by_condition else ()
     return replace(
@@ -117,7 +121,10 @@ def tally_rows(
 
 def tally_training_rows(table: TrainingTable, model: Model) -> Tally:
     targets = table.labels if table.amounts is None else table.amounts
-    return tally_rows(model, Table(len(targets), table.cells), targets, table.weights)
+    tally = tally_rows(model, Table(len(targets), table.cells), targets, table.weights)
+    if table.copies is None:
+        return tally
+    return replace(tally, row_weight=float(tally.weights.sum() / table.copies.sum()))
 
 
 def _errors_by_cell(errors: Floats, shares: Floats, cell: Indices) -> Floats:

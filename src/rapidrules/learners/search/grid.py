@@ -52,7 +52,7 @@ class Grid(NamedTuple):
     """Twice the slot of each value, as a histogram has a good and a bad sum for each slot."""
     passing: Words
     test_hashes: Hashes
-    """The rows that pass each of the tests that were met lately, and the hash of that test."""
+    """The rows that pass each test that was met lately, and its hash. So a grid serves one thread."""
 
 
 class Sample(NamedTuple):
