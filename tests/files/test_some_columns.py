@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rapidrules import RuleSet
@@ -73,6 +73,7 @@ def outcome(data, chosen, quick):
 
 
 @given(files(), st.sets(st.sampled_from("abcd"), max_size=2), st.sampled_from([1 << 20, 80, 97]))
+@example(b",b,c,d\n7,-,-,-\n8,0,x,0.5\n", set(), 1 << 20)
 @settings(max_examples=400)
 def test_some_columns_have_the_cells_warnings_and_errors_of_the_full_read(data, chosen, block):
     with patch.multiple(splitting, BLOCK_BYTES=block, BLOCK_BYTES_PER_COLUMN=0, COUNTED_BYTES=50):
@@ -120,3 +121,7 @@ def test_predict_reads_the_columns_that_it_needs(text, rule, values, tmp_path, m
     Path("t.csv").write_text(text)
     assert main(["predict", "model.json", "t.csv"]) == 0
     assert [line.split(",")[0] for line in capsys.readouterr().out.split()] == ["prediction", "yes", "no"]
+
+
+def test_a_first_row_with_only_its_row_number_is_kept():
+    assert outcome(b",b,c\n0,,\n1,2,x\n", {"b"}, quick=False)[2] == {"b": [None, "2"]}

@@ -54,7 +54,8 @@ def without_underline(table: pa.Table) -> pa.Table:
     """A first row of dashes is a line or stands for no units, unless other rows use them for missing."""
     if table.num_rows < 2 or table.num_columns < 2:
         return table
-    if not all(re.fullmatch(r"(:?[-=]+:?)?", cell) for cell in _row(table, 0)):
+    filled = list(filter(None, _row(table, 0)))
+    if not filled or not all(re.fullmatch(r":?[-=]+:?", cell) for cell in filled):
         return table
     if any(cells[0].as_py() and _recurs(cells) for cells in table.columns):
         return table

@@ -40,11 +40,11 @@ def tidy_some(some: pa.Table, names: Sequence[str]) -> pa.Table | None:
     They are the `columns_to_tidy`, named by position.
     """
     check_names([name for name in names if name])
-    if not some.num_rows or not any(map(opens_with_data, some.columns)):
+    found = dict(zip(map(int, some.column_names), some.columns, strict=True))
+    if not some.num_rows or not any(opens_with_data(cells) for at, cells in found.items() if names[at]):
         return None
     if not ends_with_data(some):
         return None
-    found = dict(zip(map(int, some.column_names), some.columns, strict=True))
     if any(rows.size for rows in find_filler(some, [names[at] for at in found], None)):
         return None
     blank = pa.nulls(some.num_rows)
