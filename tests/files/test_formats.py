@@ -185,6 +185,15 @@ def test_a_percentage_is_the_text_that_a_csv_file_would_hold(cells):
     }
 
 
+def test_a_cell_that_has_lost_its_columns_percent_format_is_on_the_same_scale(cells):
+    def as_percent(book):
+        for row in (3, 4, 5):
+            book["Data"].cell(row, 2).number_format = "0%"
+
+    rows = [["a", "rate"], ["p", 0.82], ["q", 0.1], ["r", 0.2], ["s", 0.3]]
+    assert cells("t.xlsx", workbook(rows, as_percent))["rate"] == ["82%", "10%", "20%", "30%"]
+
+
 def test_percentages_in_runs_of_an_ods_sheet_are_found(cells):
     def cell(kind, value, times=1):
         return (

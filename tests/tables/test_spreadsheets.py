@@ -1,5 +1,8 @@
 """Dates saved as counts of days, and percentages saved as fractions."""
 
+import duckdb
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from rapidrules import RuleSet, read_table
@@ -57,3 +60,37 @@ def test_percentages_on_the_scale_of_training_pass_without_a_word(tmp_path):
     assert rules_on(["5%", "40%"], "> 20").predict({"x": [0.5, 40]}).tolist() == [0, 1]
     (tmp_path / "t.csv").write_text("x,k\n0.1%,a\n0.4%,a\n")
     assert rules_on(["0.1%", "0.4%"], "> 0.2").predict(read_table(tmp_path / "t.csv")).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("trained", "condition", "scored"),
+    [
+        (["70%", "129%"], "> 100", [0.7, 1.1, 1.29]),
+        (["5%", "90%"], "> 70", [0, 1, 1]),
+        (["5%", "90%"], "> 70", 0.85),
+    ],
+)
+def test_fractions_are_known_by_the_thresholds_even_in_one_row(trained, condition, scored):
+    with pytest.warns(RulesWarning, match="seems to hold fractions"):
+        rules_on(trained, condition).predict({"x": scored})
+
+
+def test_values_near_the_thresholds_are_taken_as_they_are():
+    assert rules_on(["0.1%", "0.9%"], "> 0.7").predict({"x": [0.1, 0.9]}).tolist() == [0, 1]
+    assert rules_on([5, 90], "> 70").predict({"x": ["5%", "90%"]}).tolist() == [0, 1]
+
+
+def test_a_target_of_a_few_percentages_holds_amounts():
+    table = training_table({"x": [1, 2, 3], "y": ["5%", "65%", "5%"]}, "y", task=None)
+    assert table.amounts.tolist() == [5, 65, 5]
+
+
+@pytest.mark.parametrize("lazy", [duckdb.from_arrow, lambda table: pl.from_arrow(table).lazy()])
+def test_an_engine_refuses_counts_of_days_and_dates_for_each_other(lazy):
+    dated, numbered = rules_on(["2023-01-01", "2024-06-01"], ">= '2024-01-01'"), rules_on([4, 6], "> 5")
+    with pytest.raises(RulesError, match="counts of days"):
+        dated.apply(lazy(pa.table({"x": ["45292", "45300"]})))
+    with pytest.raises(RulesError, match="held numbers"):
+        numbered.apply(lazy(pa.table({"x": ["2024-01-01", "2024-01-01", "7"]})))
+    with pytest.warns(RulesWarning, match="not a number in 1 row"):
+        numbered.apply(lazy(pa.table({"x": ["2024-01-01", "7", "7"]})))

@@ -46,7 +46,7 @@ def fit(
     ] = None,
     task: Annotated[
         Literal["classification", "regression"] | None,
-        Parameter(help="By default, regression if the target has fractions or over 30 different numbers."),
+        Parameter(help="By default, regression for fractions, percentages or over 30 different numbers."),
     ] = None,
     reading: Reading = USUAL,
     **options: Any,

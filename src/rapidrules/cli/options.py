@@ -47,6 +47,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     try:
         settings.check()
     except RulesError as error:
+        # What follows "not" is the user's own value, which may spell a setting too.
         complaint, *given_value = re.split(r"(?=, not (?!for ))", str(error), maxsplit=1)
         complaint = re.sub(r"\w+", lambda word: _flag(word[0]) if word[0] in types else word[0], complaint)
         raise RulesError("".join([complaint, *given_value])) from None

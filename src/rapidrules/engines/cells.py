@@ -19,6 +19,7 @@ from rapidrules.tables.numerals import PLAIN
 from rapidrules.tables.oddities import Findings, Oddities
 from rapidrules.tables.raw import Raw
 from rapidrules.tables.scoring import read_column
+from rapidrules.tables.spreadsheets import check_not_swapped
 from rapidrules.tables.targets import read_amounts
 from rapidrules.tables.text import MISSING
 
@@ -108,8 +109,11 @@ def _converted(
     column = typed.column
     to = nw.String() if column.kind == "category" else nw.Float64()
     if is_text and column.kind in ("number", "code") and column.convention != "decimal comma":
-        others = _look_up(values.filter(~_stripped(nw.col("value")).str.contains(PLAIN)), adapter, typed)
+        is_plain = _stripped(nw.col("value")).str.contains(PLAIN)
+        others = _look_up(values.filter(~is_plain), adapter, typed)
         if others and not others.cells:  # they are all missing, so the engine's own cast will do
+            n_plain = values.filter(is_plain).select(nw.len().cast(nw.Int64)).to_native()
+            check_not_swapped(others.unread, column, lambda: adapter.collect(n_plain)[0][0].as_py())
             findings.add(column, others.unread)
             return nw.when(_stripped(given).str.contains(PLAIN)).then(_stripped(given)).cast(to)
     found = _look_up(values, adapter, typed)
@@ -118,6 +122,7 @@ def _converted(
             f"Column {column.name!r} is not of the type of a {column.kind}, and has too many different "
             "values to read one by one. Cast it in the engine first."
         )
+    check_not_swapped(found.unread, column, lambda: found.n_read)
     findings.add(column, found.unread)
     return (
         given.replace_strict(found.cells, default=None, return_dtype=to) if found.cells else nw.lit(None, to)
@@ -128,6 +133,7 @@ class _Lookup(NamedTuple):
     cells: dict[Any, Any]
     """By value, for those that are not missing."""
     unread: Oddities
+    n_read: int
 
 
 def _look_up(values: Any, adapter: Adapter, typed: Typed) -> _Lookup | None:
@@ -144,5 +150,7 @@ def _look_up(values: Any, adapter: Adapter, typed: Typed) -> _Lookup | None:
         n for value, _, n in rows if (value.strip() if isinstance(value, str) else value) in unread
     )
     return _Lookup(
-        {value: cell for value, cell, _ in rows if cell is not None}, Oddities(oddities.unread, n_unread)
+        {value: cell for value, cell, _ in rows if cell is not None},
+        Oddities(oddities.unread, n_unread),
+        sum(n for _, cell, n in rows if cell is not None),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import narwhals as nw
@@ -14,10 +14,11 @@ from rapidrules.engines.cells import TEXT_TYPES, Wanted, read_cells, with_cells
 from rapidrules.files.file_sets import FileSet
 from rapidrules.files.streaming import Conventions
 from rapidrules.run import silent
-from rapidrules.tables.buffers import from_numpy, to_numpy
+from rapidrules.tables.buffers import Arrow, from_numpy, to_numpy
 from rapidrules.tables.frames import Frame, as_frame, check_names
 from rapidrules.tables.history import with_date_order
 from rapidrules.tables.oddities import Findings
+from rapidrules.tables.spreadsheets import check_not_swapped
 
 COPIES = "copies"
 _STREAM = 0x72756C65
@@ -63,10 +64,11 @@ class Source:
         present = set(table.column_names)
         blank = pa.nulls(len(table)) if self.is_all_text else from_numpy(np.zeros(len(table), np.int8))
         columns = [table[raw(place)] if raw(place) in present else blank for place in range(len(self.names))]
+        found = pa.Table.from_arrays(columns, names=self.names)
         if self._adapter is None and self._table.is_parquet:
-            columns = list(map(self._table.parquet.as_declared, self.names, columns))
+            found = self._table.parquet.as_declared(found)
         order = self._table.options.date_order if isinstance(self._table, FileSet) else None
-        return with_date_order(pa.Table.from_arrays(columns, names=self.names), order)
+        return with_date_order(found, order)
 
     def rows(
         self, stage: str | None, plan: Plan, limit: int, wanted: Wanted | None = None, seed: int | None = None
@@ -152,6 +154,7 @@ class Source:
                 given = frame.column(typed.position)
                 settled = typed._replace(column=conventions.settled(typed.column, given, frame))
                 columns[name], oddities = read_cells(given, settled, frame)
+                check_not_swapped(oddities, typed.column, partial(_n_present, columns[name]))
                 self.findings.add(typed.column, oddities)
             if seed is not None:
                 columns[DRAW] = from_numpy(rng.random(batch.num_rows))
@@ -160,6 +163,10 @@ class Source:
                     plan(nw.from_native(connection.from_arrow(pa.table(columns)))).to_native()
                 )
             yield found
+
+
+def _n_present(cells: Arrow) -> int:
+    return len(cells) - cells.null_count
 
 
 def _merged(parts: Sequence[pa.Table], keys: Sequence[str]) -> pa.Table:

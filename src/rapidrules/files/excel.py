@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import date, time, timedelta
 from typing import cast
 
@@ -95,10 +94,17 @@ def _is_notes(sheet: CalamineSheet) -> bool:
 def _text_rows(sheet: CalamineSheet, percent_cells: Iterable[Place]) -> list[list[str]]:
     values = sheet.to_python(skip_empty_area=False)
     rows = [[_cell_text(cell) for cell in row] for row in values]
+    marked: dict[int, set[int]] = {}
     for down, across in percent_cells:
-        with suppress(IndexError):  # a format may reach past the last value
-            if type(number := values[down][across]) in (int, float):
-                rows[down][across] = percent_text(cast(float, number))
+        marked.setdefault(across, set()).add(down)
+    for across in marked.keys() & range(len(rows[0])):  # a format may reach past the last value
+        filled = [down for down, row in enumerate(rows) if row[across]]
+        numbers = {down for down in filled if type(values[down][across]) in (int, float)}
+        chosen = numbers & marked[across]
+        if 2 * len(chosen) > len(numbers):  # the rest have only lost their format, but for the heading
+            chosen |= numbers.difference(filled[:1])
+        for down in chosen:
+            rows[down][across] = percent_text(cast(float, values[down][across]))
     return rows
 
 

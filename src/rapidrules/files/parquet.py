@@ -55,7 +55,10 @@ class ParquetFiles:
         for part in self._parts:
             with reading(part.path):
                 check_same_columns(part.names, names, paths[0])
-        self.schema = pa.schema((name, _common_type(self._parts, name)) for name in names)
+        notes = {field.name: field.metadata for field in self._parts[0].stored}
+        self.schema = pa.schema(
+            pa.field(name, _common_type(self._parts, name), metadata=notes.get(name)) for name in names
+        )
         self.n_rows = sum(part.n_rows for part in self._parts)
 
     def batches(self, names: Sequence[str]) -> Iterator[pa.Table]:
@@ -71,8 +74,13 @@ class ParquetFiles:
     def is_all_text(self) -> bool:
         return all(_plain(of) in (pa.string(), pa.large_string(), pa.null()) for of in self.schema.types)
 
-    def as_declared(self, name: str, cells: Arrow) -> Arrow:
-        """DuckDB gives plain text for the categories that the files declare, and forgets their order."""
+    def as_declared(self, found: pa.Table) -> pa.Table:
+        """DuckDB gives plain text for declared categories, and forgets their order and any metadata."""
+        columns = list(map(self._with_categories, self.schema.names, found.columns))
+        fields = (field.with_type(cells.type) for field, cells in zip(self.schema, columns, strict=True))
+        return pa.Table.from_arrays(columns, schema=pa.schema(fields))
+
+    def _with_categories(self, name: str, cells: Arrow) -> Arrow:
         of = self.schema.field(name).type
         if not (pa.types.is_dictionary(of) and is_text(cells)):
             return cells

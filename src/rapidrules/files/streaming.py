@@ -38,7 +38,7 @@ def scoring_batches(
         located = [
             (conventions.settled(column, frame.column(at), frame), at) for column, at in locate(frame, model)
         ]
-        yield batch, read_located(frame, located, None, threads, findings)
+        yield batch, read_located(model, frame, located, None, threads, findings)
         done += batch.num_rows
         progress("Scoring" if rows.n_rows else f"Scored {done:,} rows", done, rows.n_rows or 0)
     findings.warn()

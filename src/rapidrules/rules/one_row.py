@@ -13,6 +13,7 @@ import numpy as np
 
 from rapidrules.rules.conditions import Condition, OneOf, Range
 from rapidrules.rules.model import Model
+from rapidrules.rules.percentages import fractions_below
 from rapidrules.rules.predicting import fired_blocks
 from rapidrules.rules.scales import LATEST, read_spelled
 from rapidrules.rules.table import Categories, Cells, Column, Table
@@ -68,6 +69,7 @@ def _number_lookup(model: Model, column: Column) -> Lookup:
     # Every number is an edge, or behaves as the number just below the next edge does.
     cases = np.array([*np.nextafter(edges, -np.inf), *edges, math.nan])
     *allowed, if_missing = _allowed(model, column, cases, len(cases))
+    doubtful = fractions_below(model, column)
 
     def lookup(value: Any) -> int | None:
         if type(value) not in _PLAIN or isinstance(value, str):
@@ -76,7 +78,9 @@ def _number_lookup(model: Model, column: Column) -> Lookup:
             return if_missing
         if isinstance(value, int) and value.bit_length() > 63:
             return None
-        place = bisect_left(edges, number := float(value))
+        if 0 < abs(number := float(value)) < doubtful:
+            return None
+        place = bisect_left(edges, number)
         return allowed[place + len(edges) * (edges[place] == number)]
 
     return lookup

@@ -16,7 +16,7 @@ from rapidrules.errors import RulesError, some
 from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, chunks, is_text
 from rapidrules.tables.distinct import is_declared
-from rapidrules.tables.enums import from_enum
+from rapidrules.tables.enums import from_enum, from_field
 from rapidrules.tables.history import History, given_date_order
 from rapidrules.tables.messages import no_such_column
 from rapidrules.tables.raw import Raw, is_pandas, raw_from_arrow, raw_from_numpy, raw_from_pandas
@@ -105,7 +105,7 @@ def _open(X: Any) -> Frame:
         return Frame(
             tuple(X.schema.names),
             X.num_rows,
-            lambda at: raw_from_arrow(X.column(at)),
+            lambda at: from_field(raw_from_arrow(X.column(at)), X.schema.field(at)),
             history=lambda at: History.of(X.schema.field(at)),
             date_order=given_date_order(X.schema),
         )

@@ -1,6 +1,7 @@
 """A table to score, read the way that the model's training table was."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
+from rapidrules.rules.conditions import is_missing
 from rapidrules.rules.model import Model
 from rapidrules.rules.table import Cells, Column, Label, Table
 from rapidrules.run import map_in_threads
@@ -21,7 +23,7 @@ from rapidrules.tables.messages import count, warn
 from rapidrules.tables.oddities import KIND_WORDS, Findings, Oddities
 from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.spellings import by_spelling, spelling, with_answers
-from rapidrules.tables.spreadsheets import against_training
+from rapidrules.tables.spreadsheets import check_not_swapped, percent_doubt
 from rapidrules.tables.targets import distinct_labels, read_amounts
 from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
@@ -32,7 +34,7 @@ def scoring_table(X: Any, model: Model, *, threads: int = 1, name: str = "the mo
     if isinstance(X, Table):
         return X
     frame = as_frame(X)
-    return _read_table(frame, locate(frame, model, name=name), None, threads)
+    return _read_table(model, frame, locate(frame, model, name=name), None, threads)
 
 
 def labelled_table(
@@ -60,10 +62,10 @@ def labelled_table(
         raise RulesError("No row has a label, so there is nothing to evaluate.")
     weights = read_weights(frame, sample_weight)
     if keep.all():
-        return _read_table(frame, located, None, threads=1), labels, weights, None
+        return _read_table(model, frame, located, None, threads=1), labels, weights, None
     warn(f"Left out {count(int((~keep).sum()), 'row')} with no label.")
     return (
-        _read_table(frame, located, keep, threads=1),
+        _read_table(model, frame, located, keep, threads=1),
         labels[keep],
         None if weights is None else weights[keep],
         keep,
@@ -93,14 +95,17 @@ def _stands_for_array(given: Sequence[str], expected: tuple[str, ...]) -> bool:
     return all(mine != theirs for mine, theirs in zip(given, expected, strict=True))
 
 
-def _read_table(frame: Frame, located: list[tuple[Column, int]], keep: Mask | None, threads: int) -> Table:
+def _read_table(
+    model: Model, frame: Frame, located: list[tuple[Column, int]], keep: Mask | None, threads: int
+) -> Table:
     findings = Findings()
-    table = read_located(frame, located, keep, threads, findings)
+    table = read_located(model, frame, located, keep, threads, findings)
     findings.warn()
     return table
 
 
 def read_located(
+    model: Model,
     frame: Frame,
     located: list[tuple[Column, int]],
     keep: Mask | None,
@@ -111,7 +116,8 @@ def read_located(
         column, position = item
         raw = rows_of(frame.column(position), keep)
         own, oddities = read_column(raw, column, frame)
-        return own, against_training(raw, own, oddities, column, frame.history(position))
+        check_not_swapped(oddities, column, lambda: int(np.count_nonzero(~is_missing(own))))
+        return own, replace(oddities, doubt=percent_doubt(raw, own, column, frame.history(position), model))
 
     cells = {}
     for (column, _), found in zip(

@@ -1,13 +1,15 @@
 """Numbers that a spreadsheet stores one way and shows another: dates, and percentages."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError, shown
+from rapidrules.rules.model import Model
+from rapidrules.rules.percentages import PERCENT_SIGNS, expects_fractions, fractions_below
 from rapidrules.rules.table import Categories, Cells, Column
 from rapidrules.tables.buffers import count_byte, from_strings, is_text, matches
 from rapidrules.tables.dates import is_written_as_date
@@ -15,11 +17,11 @@ from rapidrules.tables.distinct import distinct, is_declared
 from rapidrules.tables.history import History
 from rapidrules.tables.oddities import Oddities
 from rapidrules.tables.raw import Raw
-from rapidrules.tables.text import PERCENT_SIGNS, PERCENTAGE
+from rapidrules.tables.text import PERCENTAGE
 
 # As counts of days, these run from 1927 to 2099, and from 1990 to 2039.
 ANY_DAYS, RECENT_DAYS = (10_000, 73_051), (32_874, 51_136)
-FRACTION_SHARE = 0.75  # most percentages pass 1, and few fractions do
+FRACTION_SHARE = 0.9  # leaves room for a few outliers
 
 _SERIAL = r"^[1-7]\d{4}([.,]\d+)?$"
 _DATE = re.compile(r"^(date|fecha)\b|(\w*datum|\b(\w*(?<!up|li|di|an)date|datetime|timestamp|dob|birthday))$")
@@ -48,50 +50,45 @@ def serial_note(name: str, numbers: NDArray[Any]) -> str | None:
     )
 
 
-def against_training(
-    raw: Raw, cells: Cells, oddities: Oddities, column: Column, history: History
-) -> Oddities:
-    """Refuses dates for numbers and numbers for dates, and adds any doubt about percentages."""
-    if isinstance(cells, Categories):
-        return oddities
-    _check_not_swapped(cells, oddities, column)
-    if column.kind != "number":
-        return oddities
-    return replace(oddities, doubt=_percent_doubt(raw, cells, column, history))
+def check_not_swapped(oddities: Oddities, column: Column, n_read: Callable[[], int]) -> None:
+    """Refuses dates for numbers, and numbers for dates: programs start counting on different days.
 
-
-def _check_not_swapped(cells: NDArray[Any], oddities: Oddities, column: Column) -> None:
-    """Counts of days are not turned into dates, since programs start counting on different days."""
-    if not oddities.unread or oddities.n_unread <= np.count_nonzero(~np.isnan(cells)):
+    `n_read` counts the rows that were read well, which may take a pass over them.
+    """
+    if not oddities.unread or column.kind not in ("date", "number"):
         return
     unread = from_strings(list(map(str, oddities.unread)))
-    if column.kind == "date" and (serials := matches(unread, _SERIAL)).mean() > 0.5:
-        example = shown(oddities.unread[int(serials.argmax())])
+    swapped = matches(unread, _SERIAL) if column.kind == "date" else is_written_as_date(unread)
+    if swapped.mean() <= 0.5 or oddities.n_unread <= n_read():
+        return
+    example = shown(oddities.unread[int(swapped.argmax())])
+    if column.kind == "date":
         raise RulesError(
             f"Column {column.name!r} holds numbers such as {example}, but in training it held dates. "
             f"They look like dates saved as counts of days. {_AS_DATES}"
         )
-    if column.kind == "number" and (dates := is_written_as_date(unread)).mean() > 0.5:
-        example = shown(oddities.unread[int(dates.argmax())])
-        raise RulesError(
-            f"Column {column.name!r} holds dates such as {example}, but in "
-            "training it held numbers. If those were dates saved as counts of days, fit again with dates."
-        )
+    raise RulesError(
+        f"Column {column.name!r} holds dates such as {example}, but in "
+        "training it held numbers. If those were dates saved as counts of days, fit again with dates."
+    )
 
 
-def _percent_doubt(raw: Raw, numbers: NDArray[Any], column: Column, history: History) -> str | None:
+def percent_doubt(raw: Raw, cells: Cells, column: Column, history: History, model: Model) -> str | None:
     """12% is 12, but its fraction comes as 0.12."""
-    text = distinct(raw).values if is_declared(raw) else raw
-    has_signs = PERCENT_SIGNS in history.cleaned or (is_text(text) and _has_percentages(text))
-    if has_signs == (PERCENT_SIGNS in column.cleaned):
+    if column.kind != "number" or isinstance(cells, Categories):
         return None
-    if has_signs:
+    text = distinct(raw).values if is_declared(raw) else raw
+    if PERCENT_SIGNS in history.cleaned or (is_text(text) and _has_percentages(text)):
+        if not expects_fractions(model, column):
+            return None
         return (
             f"Column {column.name!r} has percentages, and in training it had plain numbers. 12% is read as "
             "12, so if training had 0.12 for it, the results are wrong: give fractions here too."
         )
-    sizes = np.abs(numbers[(numbers != 0) & ~np.isnan(numbers)])
-    if not (sizes < 1).any() or (sizes <= 1).mean() < FRACTION_SHARE:
+    if not (limit := fractions_below(model, column)):
+        return None
+    sizes = np.abs(cells[(cells != 0) & ~np.isnan(cells)])
+    if not len(sizes) or (sizes < limit).mean() < FRACTION_SHARE:
         return None
     return (
         f"Column {column.name!r} seems to hold fractions, and in training it held percentages. 12% was read "

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
+from rapidrules.rules.percentages import PERCENT_SIGNS
 from rapidrules.rules.table import Label, Task
 from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct, distinct_for_fit, is_declared
@@ -85,6 +86,8 @@ def holds_amounts(column: Raw) -> bool:
     reading = None if unusable(column) else infer(column, "the target")
     if reading is None or reading.kind != "number":
         return False
+    if PERCENT_SIGNS in reading.cleaned:
+        return True
     values = np.unique(np.asarray(reading.cells, np.float64))
     values = values[~np.isnan(values)]
     return len(values) > FEW_NUMERIC_CLASSES or bool((values != np.floor(values)).any())

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
+from rapidrules.rules.percentages import PERCENT_SIGNS
 from rapidrules.rules.table import Cells, Convention, Kind
 from rapidrules.tables.buffers import Arrow, from_strings, is_ascii, matches, select, to_numpy
 from rapidrules.tables.dates import (
@@ -36,7 +37,7 @@ _MISSING_WORDS = frozenset(MISSING.to_pylist())
 # Among words these can be real categories, such as the country NA.
 _MISSING_AMONG_NUMBERS = r"(?i)^(na|n\.a\.?|-?nan|none|nil|missing|\.|-+|\x{2013}|\x{2014})$"
 _NOT_A_WORD = re.compile(r"\d|true|false|inf", re.IGNORECASE)
-PERCENTAGE, PERCENT_SIGNS = r"[\d.,][ \x{a0}\x{202f}]*%", "percent signs"
+PERCENTAGE = r"[\d.,][ \x{a0}\x{202f}]*%"
 _DRESSINGS = (
     (r"\p{Sc}", "currency signs"),
     (PERCENTAGE, PERCENT_SIGNS),
