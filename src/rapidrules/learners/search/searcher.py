@@ -60,8 +60,7 @@ class Searcher:
         self._free = list(range(n_pages - 1, FIRST_FREE - 1, -1))
         self.n_rules = self.size = 0
         book.covers[DEFAULT] = task.sample.levels[0]
-        book.decided[DEFAULT] = np.bincount(task.grid.labels, task.sample.counts, n_labels)
-        self._totals = book.decided[DEFAULT].copy()
+        book.decided[DEFAULT] = self._totals = task.totals
         self._total, book.rules["precision"][DEFAULT] = float(self._totals.sum()), -1
         self._outcomes[DEFAULT], book.losses[DEFAULT] = default, class_losses(task.loss, default)
         self._n_kept, self._may_be_refused = (

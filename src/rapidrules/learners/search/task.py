@@ -30,6 +30,11 @@ class Task:
     reach: Reach = field(default_factory=Reach)
     pace: Pace = CAREFUL
 
+    @cached_property
+    def totals(self) -> Vector:
+        """The count of each label."""
+        return np.bincount(self.grid.labels, self.sample.counts, len(self.loss.by_label)).astype(np.float64)
+
 
 @dataclass(frozen=True)
 class Snapshot:
