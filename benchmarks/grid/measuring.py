@@ -17,6 +17,7 @@ from benchmarks.grid.cells import EXPORTS, FITS, Cell
 from benchmarks.grid.inputs import AMOUNT, INPUTS, LABEL, WEIGHT, make_table
 from benchmarks.grid.interfaces import FILES, convert_column, convert_input, convert_output, present
 from benchmarks.limits import LEARNERS
+from rapidrules.learners.search.tall_path import TALL_ROWS
 
 FEWEST_ROWS = 100  # a command on this many does nothing but start
 WARMING_ROWS = 2500  # enough to reach the kernels that small tables go without
@@ -79,6 +80,8 @@ class Bench:
                 return Result(cell, n_rows, seconds, starting + self._least(task.conversion()), mb)
             if self._is_first(cell.operation, cell.interface):
                 self.task(cell, min(n_rows, WARMING_ROWS)).call()()
+            if cell.operation == "fit" and n_rows >= TALL_ROWS and self._is_first("tall"):
+                task.call()()  # tall tables have kernels of their own to compile
             work, first = task.call(), []
             usage.watch_memory = True
             try:
