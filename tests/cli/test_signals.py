@@ -46,13 +46,23 @@ def test_no_signal_is_lost_while_csv_is_read():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_inside_a_finaliser_still_stops_the_command(number):
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_a_signal_inside_a_finaliser_still_stops_the_command(number, is_busy, monkeypatch):
+    def start_and_stall(timer):
+        monkeypatch.undo()
+        timer.start()
+        command(finalise=False)
+
+    if is_busy:
+        monkeypatch.setattr(threading.Timer, "start", start_and_stall)
+
     class Finalised:
         def __del__(self):
             signal.raise_signal(number)
 
-    def command():
-        Finalised()
+    def command(finalise=True):
+        if finalise:
+            Finalised()
         for _ in range(PATIENCE * 100):
             time.sleep(0.01)
 

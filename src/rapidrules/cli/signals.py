@@ -46,8 +46,10 @@ def _repeating_if_dropped(received: list[int]) -> Iterator[None]:
             usual(dropped)
             return
         number = received[0] if received else signal.SIGINT
-        repeats.append(threading.Timer(_AFTER_FINALISER, signal.raise_signal, [number]))
-        repeats[-1].start()
+        while True:
+            with suppress(KeyboardInterrupt):  # on a busy machine the repeat may come before this returns
+                repeats.append(threading.Timer(_AFTER_FINALISER, signal.raise_signal, [number]))
+                return repeats[-1].start()
 
     sys.unraisablehook = repeat
     try:
