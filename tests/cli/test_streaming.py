@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -168,6 +167,23 @@ def test_a_full_disk_leaves_nothing(out):
     assert_fails_cleanly(start(out, limit), 1, f"cannot write {out!r}: file too large")
 
 
+# It says when, since buffers may keep the output's first bytes off the disk until the end.
+SLOW_AND_ANNOUNCED = """
+import itertools, signal
+from rapidrules import RuleSet
+from rapidrules.files import blocks, parquet
+signal.signal(signal.SIGINT, signal.default_int_handler)
+blocks.BLOCK_BYTES, parquet.BATCH_ROWS = 100, 5
+
+def decisions(rules, deciding, usual=RuleSet.decisions, batches=itertools.count()):
+    if next(batches) == 50:
+        print("in mid-stream", flush=True)
+    return usual(rules, deciding)
+
+RuleSet.decisions = decisions
+"""
+
+
 @posix
 @pytest.mark.parametrize(
     ("name", "source", "out", "words"),
@@ -179,22 +195,11 @@ def test_a_full_disk_leaves_nothing(out):
 )
 def test_a_signal_in_mid_stream_leaves_nothing(name, source, out, words):
     write_parts(source, 20_000)
-    slow = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "from rapidrules.files import blocks, parquet; blocks.BLOCK_BYTES = 100; parquet.BATCH_ROWS = 5"
-    )
-    process = start(out, slow)
-    while process.poll() is None and not written():
-        time.sleep(0.01)
+    process = start(out, SLOW_AND_ANNOUNCED, subprocess.PIPE)
+    assert process.stdout.readline() == "in mid-stream\n"
+    assert os.listdir("out")
     process.send_signal(getattr(signal, name))
     assert_fails_cleanly(process, 128 + getattr(signal, name), words)
-
-
-def written():
-    try:
-        return any(path.stat().st_size for path in Path("out").iterdir())
-    except FileNotFoundError:  # the trial of whether the folder can be written
-        return False
 
 
 @pytest.mark.parametrize("source", [".csv", ".parquet"])
