@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
 from rapidrules import DecisionSetClassifier
-from rapidrules.coverage.compiled import popcount
+from rapidrules.coverage.intrinsics import popcount
 from rapidrules.coverage.rows import collect_rows
 from rapidrules.coverage.runs import lay_out
 from rapidrules.learners.search.close_look import CloseSearcher

@@ -11,7 +11,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="blocks the cache folders of Linux")
 
 SOURCE = """
-from rapidrules.coverage.compiled import kernel
+from rapidrules.compiling import kernel
 
 @kernel
 def double(number):

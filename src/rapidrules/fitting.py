@@ -8,8 +8,8 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
+from rapidrules.compiling import on_compile
 from rapidrules.coverage.column_order import in_own_order
-from rapidrules.coverage.compiled import on_compile
 from rapidrules.coverage.rows import Rows, collect_rows
 from rapidrules.errors import RulesError
 from rapidrules.estimating import Estimate, NumberEstimate, estimate

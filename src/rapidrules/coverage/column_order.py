@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel, read_only
+from rapidrules.compiling import kernel, read_only
 from rapidrules.coverage.hashing import bits_of, hash_texts
 from rapidrules.rules.arrays import Floats
 from rapidrules.rules.table import Categories, TrainingTable

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.compiling import kernel, subkernel
 from rapidrules.coverage.bin_tests import FEATURE, HIGH, LISTED, LOW, MISSING_BIN, N_LISTED, NEGATED, OR_NULL
-from rapidrules.coverage.compiled import bins_within, kernel, lowest_bit, subkernel
 from rapidrules.coverage.features import Bins
+from rapidrules.coverage.intrinsics import bins_within, lowest_bit
 
 Words = NDArray[np.uint64]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel, read_only
+from rapidrules.compiling import kernel, read_only
 from rapidrules.coverage.hashing import Hashes, bits_of, hash_texts, mix
 from rapidrules.rules.sampling import class_rates, rates_by_weight
 from rapidrules.rules.table import Categories, TrainingTable

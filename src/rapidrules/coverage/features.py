@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import count_below, kernel, read_only
+from rapidrules.compiling import kernel, read_only
 from rapidrules.coverage.cuts import MAX_CUTS, choose_cuts, sorted_sample
+from rapidrules.coverage.intrinsics import count_below
 from rapidrules.rules.table import RANGED, Categories, Cells, Column, Value
 
 MAX_CATEGORIES = 30_000  # past this many, the rarest share one bin that no condition names

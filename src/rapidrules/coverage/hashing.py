@@ -6,7 +6,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import subkernel
+from rapidrules.compiling import subkernel
 
 Hashes = NDArray[np.uint64]
 

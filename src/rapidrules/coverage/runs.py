@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.compiling import kernel, subkernel
 from rapidrules.coverage.bin_tests import Conjunction
-from rapidrules.coverage.compiled import kernel, popcount, subkernel
 from rapidrules.coverage.covers import Words, to_words
+from rapidrules.coverage.intrinsics import popcount
 from rapidrules.coverage.rows import Rows
 from rapidrules.run import Run
 

@@ -1,6 +1,5 @@
 """A kernel that numbers a column's few different texts, several times sooner than Arrow. Only for fits."""
 
-from contextlib import suppress
 from typing import Any
 
 import numba
@@ -9,6 +8,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from rapidrules.compiling import kernel, read_only
 from rapidrules.rules.arrays import Mask
 
 MOST_TEXTS = 4096  # the tables for this many stay in the cache
@@ -28,10 +28,8 @@ def number_texts(
     Row `i` is `data[bounds[i]:bounds[i + 1]]`. `present` is empty if no row is missing.
     """
     slots, texts = np.zeros(1 << SLOT_BITS, np.int16), np.empty((MOST_TEXTS, 4), np.uint64)
-    inputs: list[NDArray[Any]] = [data.view(), bounds.astype(np.int64, copy=False).view(), present.view()]
-    for array in inputs:
-        array.flags.writeable = False  # or Numba would compile once for each way
-    n_texts = _number(*inputs, codes, slots, texts)
+    bounds = read_only(bounds.astype(np.int64, copy=False))
+    n_texts = _number(read_only(data), bounds, read_only(present), codes, slots, texts)
     return None if n_texts < 0 else texts[:n_texts, ROW]
 
 
@@ -49,7 +47,7 @@ def _word_at(_: Any, data: Any, start: Any) -> Any:
 word_at: Any = intrinsic(_word_at)
 
 
-@numba.njit(nogil=True, _nrt=False, no_cfunc_wrapper=True)  # type: ignore[untyped-decorator]
+@kernel
 def _number(data: Any, bounds: Any, present: Any, codes: Any, slots: Any, texts: Any) -> int:
     """An open hash table: a slot holds a code plus one. Up to 16 bytes, a text is its size and two words."""
     n_texts = 0
@@ -91,7 +89,3 @@ def _number(data: Any, bounds: Any, present: Any, codes: Any, slots: Any, texts:
         else:
             return -1
     return n_texts
-
-
-with suppress(RuntimeError):  # neither the install nor the home folder is writable
-    _number.enable_caching()

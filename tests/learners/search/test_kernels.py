@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from rapidrules import DecisionSetClassifier, DecisionSetRegressor
+from rapidrules.compiling import Direct
 from rapidrules.coverage.bin_tests import PACKED_WIDTH, BinTest, pack, unpack
-from rapidrules.coverage.compiled import Direct
 from rapidrules.coverage.covers import to_words
 from rapidrules.learners.search import book, grid, moves, sliding
 from rapidrules.learners.search.book import DEFAULT

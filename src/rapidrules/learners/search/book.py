@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import Direct, lowest_bit, subkernel
+from rapidrules.compiling import Direct, subkernel
 from rapidrules.coverage.covers import Words
+from rapidrules.coverage.intrinsics import lowest_bit
 from rapidrules.learners.search.grid import Sample
 from rapidrules.learners.search.losses import ERRORS, Loss, Vector, fit_prediction, least_loss
 

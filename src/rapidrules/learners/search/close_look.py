@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.compiling import kernel
 from rapidrules.coverage.bin_tests import FEATURE, HIGH, LOW, MISSING_BIN
-from rapidrules.coverage.compiled import kernel
 from rapidrules.coverage.covers import Words, narrow_covers
 from rapidrules.learners.search import moves
 from rapidrules.learners.search.book import DEFAULT, Book

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel, subkernel
+from rapidrules.compiling import kernel, subkernel
 from rapidrules.coverage.features import Bins
 
 MAX_PROBES = 128  # rows on which a node's splits are compared

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.compiling import kernel, subkernel
 from rapidrules.coverage.bin_tests import LISTED, N_LISTED
-from rapidrules.coverage.compiled import kernel, subkernel
 from rapidrules.coverage.covers import Words, keep_passing
 from rapidrules.coverage.cuts import quantile_cuts
 from rapidrules.coverage.features import Bins, CategoryFeature, NumberFeature

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import subkernel
+from rapidrules.compiling import subkernel
 from rapidrules.rules.amounts import mean_and_spread
 
 ERRORS, LOG_LOSS, SQUARED = range(3)

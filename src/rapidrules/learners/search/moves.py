@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.compiling import Direct, subkernel
 from rapidrules.coverage.bin_tests import FEATURE, N_LISTED
-from rapidrules.coverage.compiled import Direct, subkernel
 from rapidrules.coverage.covers import Words
 from rapidrules.learners.search.book import TRIAL, Book, judge, stake
 from rapidrules.learners.search.grid import Grid, Sample, Slots, narrow

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.compiling import subkernel
 from rapidrules.coverage.bin_tests import FEATURE, HIGH, LISTED, LOW, MISSING_BIN, N_LISTED, NEGATED, OR_NULL
-from rapidrules.coverage.compiled import lowest_bit, on_stack, popcount, prefetch, subkernel
 from rapidrules.coverage.covers import Words
+from rapidrules.coverage.intrinsics import lowest_bit, on_stack, popcount, prefetch
 from rapidrules.learners.search.book import Book, stake
 from rapidrules.learners.search.grid import Grid, Sample, Slots
 from rapidrules.learners.search.losses import Vector

@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from rapidrules.compiling import Direct
 from rapidrules.coverage.bin_tests import FEATURE, HIGH, LOW, MISSING_BIN, N_LISTED
-from rapidrules.coverage.compiled import Direct, lowest_bit
+from rapidrules.coverage.intrinsics import lowest_bit
 from rapidrules.learners.search.book import Book, stake
 from rapidrules.learners.search.grid import SHARES, Grid, Sample, narrow
 from rapidrules.learners.search.moves import ROWS, Desk, copy

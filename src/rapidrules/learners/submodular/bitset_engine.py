@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel
+from rapidrules.compiling import kernel
 from rapidrules.coverage.covers import Words
 from rapidrules.coverage.runs import Runs, Totals, count_both
 from rapidrules.learners.submodular.merging import merge_alike

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel
+from rapidrules.compiling import kernel
 from rapidrules.learners.submodular.fp_tree import END, ROOT, Counts, FPTree, Nodes
 
 

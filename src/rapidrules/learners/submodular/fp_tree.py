@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel
+from rapidrules.compiling import kernel
 
 ROOT, END = 0, -1
 MAX_GROWN_CELLS = 20_000_000  # of pattern bases: the work after which FP-Growth gives up

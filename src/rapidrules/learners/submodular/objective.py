@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from rapidrules.coverage.compiled import kernel
+from rapidrules.compiling import kernel
 from rapidrules.coverage.runs import Totals
 from rapidrules.learners.submodular.mining import Candidates
 
