@@ -14,7 +14,7 @@ from rapidrules.coverage.rows import Rows, collect_rows
 from rapidrules.errors import RulesError
 from rapidrules.estimating import Estimate, NumberEstimate, estimate
 from rapidrules.finishing import Finisher
-from rapidrules.instructions import knowledge_of, missed_goal
+from rapidrules.instructions import knowledge_of
 from rapidrules.leaks import leak_warnings
 from rapidrules.learners.draft import Draft
 from rapidrules.preparing import Prepared
@@ -92,14 +92,7 @@ class _Fit:
 
     def finish(self, draft: Draft) -> Fitted:
         finisher = Finisher(self.rows, self.table, self.pos_label, self.settings.learner, self.run.cut_short)
-        model = finisher.finish(draft)
-        if self.whole:
-            # RAPID's and IDS's min_support is that of a candidate, and no promise about the finished rules.
-            limited = self.settings if isinstance(self.settings, SearchSettings) else None
-            limits = (getattr(limited, name, 0.0) for name in ("min_support", "min_precision"))
-            model = self.whole.recounted(model, draft.policy, *limits)
-        missed = missed_goal(self.settings, model)
-        model = replace(model, notes=(*model.notes, *missed))
+        model = self._on_all_rows(self.whole, draft, finisher) if self.whole else finisher.finish(draft)
 
         def tried_model(other: Draft) -> Model:
             return self.whole.estimated(finisher.finish(other)) if self.whole else finisher.finish(other)
@@ -109,7 +102,15 @@ class _Fit:
         ranked = [*tried[::-1], *(pair for pair in tried if pair[0] is model)]
         by_size = {other.n_conditions: (other, score) for other, score in ranked}
         path = tuple(by_size[size] for size in sorted(by_size))
-        return Fitted(model, draft.attributes, path, (*leak_warnings(model, self.rows), *missed))
+        return Fitted(model, draft.attributes, path, tuple(leak_warnings(model, self.rows)))
+
+    def _on_all_rows(self, whole: Whole, draft: Draft, finisher: Finisher) -> Model:
+        # RAPID's and IDS's min_support is that of a candidate, and no promise about the finished rules.
+        limited = self.settings if isinstance(self.settings, SearchSettings) else None
+        limits = (getattr(limited, name, 0.0) for name in ("min_support", "min_precision"))
+        model = whole.recounted(finisher.finish(draft), draft.policy, *limits)
+        stricter = draft.stricter(model)
+        return self._on_all_rows(whole, stricter, finisher) if stricter else model
 
 
 @contextmanager

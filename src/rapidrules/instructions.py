@@ -1,4 +1,4 @@
-"""Check the settings that name columns, classes or rules against the table, and a goal against the model."""
+"""Check the settings that name columns, classes or rules against the table."""
 
 from collections.abc import Mapping
 
@@ -7,11 +7,8 @@ from rapidrules.errors import RulesError, near_matches
 from rapidrules.formats.parsing import look_up
 from rapidrules.preparing import kept_script
 from rapidrules.rules.counting import find_class
-from rapidrules.rules.model import Model
 from rapidrules.rules.table import RANGED, TrainingTable
 from rapidrules.settings import DecisionSetSettings, SearchSettings, Settings
-
-ROUNDING = 5e-4  # a smaller miss would not show in the note's four digits
 
 
 def knowledge_of(settings: Settings, table: TrainingTable) -> Knowledge:
@@ -40,25 +37,6 @@ def knowledge_of(settings: Settings, table: TrainingTable) -> Knowledge:
             "the rules to keep are a CNF, which decides every row: write each alternative as a rule"
         )
     return Knowledge(usable, written.rules)
-
-
-def missed_goal(settings: Settings, model: Model) -> tuple[str, ...]:
-    """A note if an operating point that was aimed at on a sample is not met on all the rows."""
-    if model.searched != "sample" or not isinstance(settings, DecisionSetSettings):
-        return ()
-    rules = (*model.rules, model.default)
-    alerting = [rule for rule in rules if rule.outcome == model.pos_label]
-    if not (alerts := sum(rule.decided for rule in alerting)):
-        return ()
-    rate = alerts / sum(rule.decided for rule in rules)
-    precision = sum(rule.decided * (rule.decided_precision or 0.0) for rule in alerting) / alerts
-    if rate > (settings.at_alert_rate or 1.0) * (1 + ROUNDING):
-        missed = f"the alert rate is {rate:.4g}, above at_alert_rate {settings.at_alert_rate:g}"
-    elif precision < (settings.at_precision or 0.0) * (1 - ROUNDING):
-        missed = f"the precision is {precision:.4g}, below at_precision {settings.at_precision:g}"
-    else:
-        return ()
-    return (f"On all the rows {missed}, as the search saw a sample. Leave a margin, or raise row_budget.",)
 
 
 def _check_numbers(name: str, setting: str, table: TrainingTable) -> bool:

@@ -1,8 +1,5 @@
 """Tables whose first rows, or whose sample, say something else than all their rows."""
 
-import warnings
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -10,7 +7,6 @@ import pytest
 from rapidrules import DecisionSetClassifier, RulesError, RuleSet, RulesWarning
 from rapidrules.engines import reducing
 from rapidrules.engines.source import Source
-from rapidrules.instructions import missed_goal
 from tests.engines.test_awkward_tables import files_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::rapidrules.RulesWarning")
@@ -129,29 +125,3 @@ def test_a_value_that_no_row_has_is_still_a_mistake(engine, scans):
     scans.clear()
     fit(lazy, keep="if shop = 'Rome' and x > 0.5 then 1")
     assert len(scans) == 3
-
-
-@pytest.mark.parametrize(
-    ("goal", "told"),
-    [
-        ({"at_alert_rate": 0.2}, "the alert rate is 0.25, above at_alert_rate 0.2"),
-        ({"at_precision": 0.7}, "the precision is 0.6, below at_precision 0.7"),
-        ({"at_alert_rate": 0.25}, None),
-        ({"at_precision": 0.6}, None),
-    ],
-)
-def test_an_operating_point_that_all_the_rows_miss_is_told(goal, told):
-    table = pa.table({"x": ROW[:100], "y": 1 * (ROW[:100] < 15)})
-    model = replace(RuleSet.from_text("if x < 25 then 1 otherwise 0", table, "y").model, searched="sample")
-    notes = missed_goal(DecisionSetClassifier(objective="recall", **goal), model)
-    assert [told in note for note in notes] == [True] * bool(told)
-
-
-def test_a_sampled_fit_warns_just_when_it_misses_its_alert_rate():
-    table, outcomes = pa.table({"x": NOISE[0], "y": 1 * (NOISE[0] * NOISE[1] > 0.4)}), set()
-    for seed in range(8):
-        with warnings.catch_warnings(record=True) as said:
-            warnings.simplefilter("always")
-            rules = fit(table, objective="recall", at_alert_rate=0.1, random_state=seed)
-        outcomes.add((rules.predict(table).mean() > 0.1, any("alert rate" in str(w.message) for w in said)))
-    assert outcomes == {(True, True), (False, False)}

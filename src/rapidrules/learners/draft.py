@@ -1,6 +1,6 @@
 """What a learner hands back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from rapidrules.coverage.bin_tests import Conjunction, kept_test, unpack
 from rapidrules.coverage.covers import Words
 from rapidrules.coverage.rows import Rows
+from rapidrules.rules.model import Model
 from rapidrules.rules.settling import Policy, Settled, settle
 
 
@@ -24,6 +25,8 @@ class Draft:
     """What the estimator shows once it is fitted, by name."""
     path: tuple[tuple["Draft | None", float], ...] = ()
     """The sizes that were tried, each with its score on validation rows. None stands for this draft."""
+    stricter: Callable[[Model], "Draft | None"] = lambda _: None
+    """Takes this draft's model, counted on all the rows. If it breaks a limit there, gives another draft."""
 
     @classmethod
     def of_kept(cls, rows: Rows, policy: Policy | None = None) -> "Draft":

@@ -28,6 +28,8 @@ class Policy:
     """Of missing each class. A rule names the class that is costliest to miss among its rows."""
     alerting: int | None = None
     """At an operating point: the class that every learned rule names, and the default does not."""
+    is_past_limit: Callable[[Floats, Floats], bool] | None = None
+    """Takes the counts by class of the alerts and of all rows. The weakest rules go until it is false."""
     falling: int | None = None
     """The class whose probability must never rise down the rules."""
     n_kept: int = 0
@@ -83,6 +85,9 @@ def settle(
         idle = decided[:-1].sum(axis=1) == 0
         idle[:own] = False
         wrong = own + np.flatnonzero((~idle & (policy.likeliest(probabilities[:-1]) != outcomes[kept]))[own:])
+        if policy.is_past_limit:
+            raised = (decided[:-1] * (outcomes[kept] == policy.alerting)[:, None]).cumsum(axis=0)
+            wrong = own + _last_run([policy.is_past_limit(so_far, totals) for so_far in raised[own:]])
         if policy.segments or not len(wrong):
             break
         # Their rows pass to the rules below, so count those again.
@@ -105,6 +110,11 @@ def settle(
 
 def smoothed(decided: ClassCounts, prior: Floats, grain: float) -> Floats:
     return (decided + grain * prior) / (decided.sum(axis=1, keepdims=True) + grain)
+
+
+def _last_run(flags: list[bool]) -> Indices:
+    """The places after the last false one."""
+    return np.flatnonzero(np.logical_and.accumulate(np.array(flags[::-1], bool))[::-1])
 
 
 def _never_rising(values: Floats, weights: Floats) -> Floats:

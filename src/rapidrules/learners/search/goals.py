@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from rapidrules.learners.search.losses import Vector
 from rapidrules.settings import DecisionSetSettings
 
 MAX_TURN = 0.8  # in log-odds, for one step
@@ -21,9 +22,20 @@ class Alerts(NamedTuple):
     positives: float
     total: float
 
+    @classmethod
+    def of(cls, raised: Vector, totals: Vector, positive: int) -> "Alerts":
+        """From counts by class."""
+        return cls(
+            float(raised[positive]), float(raised[1 - positive]), float(totals[positive]), float(totals.sum())
+        )
+
     @property
     def precision(self) -> float:
         return self.hits / (self.hits + self.false) if self.hits else 0.0
+
+    @property
+    def rate(self) -> float:
+        return (self.hits + self.false) / self.total
 
 
 class Goal(Protocol):
@@ -36,6 +48,9 @@ class Goal(Protocol):
 
     def excess(self, alerts: Alerts) -> float:
         """Above zero if a limit is broken. It is linear in the hits and the false alerts."""
+
+    def stricter(self, sampled: Alerts, exact: Alerts, caution: float) -> "Goal":
+        """What to ask of a sample, given what some rules did on it and on all the rows."""
 
 
 def turned(threshold: float, log_odds: float) -> float:
@@ -57,6 +72,9 @@ class F1:
     def excess(self, alerts: Alerts) -> float:
         return 0.0
 
+    def stricter(self, sampled: Alerts, exact: Alerts, caution: float) -> Goal:
+        return self
+
 
 @dataclass(frozen=True)
 class RecallAtAlertRate:
@@ -76,6 +94,9 @@ class RecallAtAlertRate:
     def excess(self, alerts: Alerts) -> float:
         return alerts.hits + alerts.false - self.rate * alerts.total
 
+    def stricter(self, sampled: Alerts, exact: Alerts, caution: float) -> Goal:
+        return RecallAtAlertRate(sampled.rate * (self.rate / exact.rate) ** caution)
+
 
 @dataclass(frozen=True)
 class RecallAtPrecision:
@@ -94,6 +115,9 @@ class RecallAtPrecision:
 
     def excess(self, alerts: Alerts) -> float:
         return self.precision * alerts.false - (1 - self.precision) * alerts.hits
+
+    def stricter(self, sampled: Alerts, exact: Alerts, caution: float) -> Goal:
+        return RecallAtPrecision(min(sampled.precision + caution * (self.precision - exact.precision), 1.0))
 
 
 def goal_of(settings: DecisionSetSettings) -> Goal | None:

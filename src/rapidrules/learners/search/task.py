@@ -75,7 +75,4 @@ class Snapshot:
     def alerts(self, positive: int, decided: NDArray[np.float64] | None = None) -> Alerts:
         """On the rows that it was learned from, or on others of which each rule has `decided` these."""
         decided = self.decided if decided is None else decided
-        raised = decided[self.outcomes == positive].sum(axis=0).tolist()
-        return Alerts(
-            raised[positive], raised[1 - positive], float(decided[:, positive].sum()), float(decided.sum())
-        )
+        return Alerts.of(decided[self.outcomes == positive].sum(axis=0), decided.sum(axis=0), positive)

@@ -32,12 +32,7 @@ class Trimmer:
         raised = rows.tally_decided(rows.covers(rules) if covers is None else covers)[:-1][
             [*kept, *[True] * (len(rules) - len(kept))]
         ].sum(axis=0)
-        return Alerts(
-            raised[rows.positive],
-            raised[1 - rows.positive],
-            rows.class_counts[rows.positive],
-            rows.counts.sum(),
-        )
+        return Alerts.of(raised, rows.class_counts, rows.positive)
 
     def trim(self, rules: list[Conjunction], finely: bool) -> list[Conjunction]:
         """Drop the least precise rules. If `finely`, weigh that against tightening one of them."""
