@@ -49,3 +49,47 @@ def test_a_late_stray_cell_is_missing_and_reported(listed):
     reading = read_text(pa.array([*map(str, range(500)), "12O"]), "x")
     assert listed(reading.cells) == [*range(500), None]
     assert "1 cell, read as missing: '12O'" in reading.note
+
+
+DAYS = [f"2024-01-{day:02}" for day in range(1, 13)]
+
+
+@pytest.mark.parametrize(
+    ("values", "word", "kind"),
+    [
+        (DAYS, "0000-00-00", "date"),
+        (DAYS, "never", "date"),
+        (list(map(str, range(300, 330))), "no hit", "number"),
+    ],
+)
+@pytest.mark.parametrize("n_words", [5, 100])
+def test_a_word_for_missing_may_fill_any_share_of_the_rows(values, word, kind, n_words, listed):
+    read = read_text(pa.array([word] * n_words + values), "x")
+    assert (read.kind, listed(read.cells).count(None)) == (kind, n_words)
+    assert f"{n_words} cells, read as missing: {word!r}" in read.note
+
+
+@pytest.mark.parametrize("cells", [[f"{day} 10:00 Europe/Paris" for day in DAYS], [*DAYS, *"abcd"]])
+def test_dates_are_not_silently_taken_for_categories(cells):
+    read = read_text(pa.array(cells), "x")
+    assert read.kind == "category"
+    assert "looks like dates" in read.note
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (
+            [" $(141.40)", "$ (1,141.40)", "($2.50)", " $-   ", "$ -", "$900.00"],
+            [-141.4, -1141.4, -2.5, 0, 0, 900],
+        ),
+        (["(141,40) €", "-   €", "9,50 €"], [-141.4, 0, 9.5]),
+        (["(12)%", "(3%)", "5%"], [-12, -3, 5]),
+    ],
+)
+def test_the_accounting_format_is_read(cells, numbers):
+    assert read_text(pa.array(cells), "x").cells.tolist() == numbers
+
+
+def test_an_area_code_is_no_negative_number():
+    assert read_text(pa.array(["(555) 123", "(556) 124"]), "x").kind == "category"

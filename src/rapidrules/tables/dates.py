@@ -26,11 +26,12 @@ _NAME = (
 )
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
 _TIME = (
-    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
+    r"(?:(?:[t:]|,? +)(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
     r"[ \x{202f}]?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|(?P<hours>[-+]\d\d)(?::?(?P<minutes>\d\d))?)?)?"
 )
-_FORMS = tuple(
-    rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{form}{_TIME}$"
+_DAYS = tuple(
+    rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{form}"
     for form in (
         r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
         r"(?P<year>\d{4})\.(?P<month>\d\d)\.(?P<day>\d\d)",
@@ -41,6 +42,7 @@ _FORMS = tuple(
         rf"{_NAME}[- ]{_DAY},?[- ]{_YEAR}",
     )
 )
+_FORMS = tuple(f"{day}{_TIME}$" for day in _DAYS)
 _MAYBE = re.compile(r"\d[-/.] ?\d\d?[-/.] ?\d|\d.{0,3}[A-Za-z]{3,9}\W{0,2}\d\d|[A-Za-z]{3}\W+\d\d?\D+\d\d")
 _NUMBERS = ("year", "month", "day", "first", "other", "hour", "minute", "second", "hours", "minutes")
 
@@ -105,6 +107,11 @@ def is_written_as_date(values: pa.Array) -> Mask:
     return ~np.isnan(
         np.fmax(_assemble(parts, "day first").instants, _assemble(parts, "month first").instants)
     )
+
+
+def starts_with_date(values: pa.Array) -> Mask:
+    """Whatever follows, such as a time in a form that is not known."""
+    return np.logical_or.reduce([matches(values, rf"{day}(?:[-:t, ]|$)") for day in _DAYS])
 
 
 def _assemble(parts: dict[str, NDArray[np.int64]], convention: Convention | None) -> Dates:

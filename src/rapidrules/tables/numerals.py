@@ -21,6 +21,7 @@ _CODE = (
     r"|[kK]r\.?|zł|Kč)"
 )
 _CANDIDATE = rf"^({_CODE} |US|R|C|A)?[-+(\x{{2212}}\p{{Sc}} \x{{a0}}]*([.,]?\d|(?i:inf))"
+_NO_AMOUNT = rf"^({_SYMBOL}{_SPACE}-|-{_SPACE}{_SYMBOL})$"  # zero, in a spreadsheet's accounting format
 _ANY_SIGN = rf"[^ -~]|[$%(]|-$|{_CODE}"
 _FULL_WIDTH = r"[\x{ff10}-\x{ff19}]"
 # Where these signs come before the amount, the decimal mark is a point.
@@ -72,7 +73,7 @@ def parse_numerals(values: pa.Array, trained: Convention | None = None) -> Numer
     """Read a column's distinct, stripped values by one convention: their own, or else that of training."""
     numbers = np.full(len(values), np.nan)
     values = _narrowed(values)
-    if not matches(values, _CANDIDATE).any():
+    if not matches(values, f"{_CANDIDATE}|{_NO_AMOUNT}").any():
         return Numerals(numbers)
     if matches(values, PLAIN).all():
         numbers = to_numpy(values.cast(pa.float64()))
@@ -145,7 +146,8 @@ def _without_signs(values: pa.Array) -> pa.Array:
         return values
     for pattern, replacement in (
         (r"\x{2212}", "-"),
-        (r"^\((.+)\)$", r"-\1"),
+        (_NO_AMOUNT, "0"),
+        (rf"^({_SYMBOL}|{_CODE} )?{_SPACE}\((.+)\)({_SPACE}(?:{_SYMBOL}|{_CODE}|%))?$", r"-\1\2\3"),
         (rf"^([-+]?)(?:{_SYMBOL}|{_CODE} ){_SPACE}", r"\1"),
         (rf"{_SPACE}(?:{_SYMBOL}|{_CODE}|%)$", ""),
         (r"^([\d.,]+)-$", r"-\1"),

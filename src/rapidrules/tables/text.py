@@ -20,6 +20,7 @@ from rapidrules.tables.dates import (
     is_written_as_date,
     may_be_dates,
     parse_dates,
+    starts_with_date,
 )
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct
 from rapidrules.tables.messages import count
@@ -42,14 +43,15 @@ _DRESSINGS = (
     (r"\p{Sc}", "currency signs"),
     (PERCENTAGE, PERCENT_SIGNS),
     (r"\d[, '\x{202f}\x{2009}\x{2019}]\d", "thousands separators or decimal commas"),
-    (r"^\(|\x{2212}|\d-$", "brackets or other marks for minus"),
+    (r"\(|\x{2212}|\d-$", "brackets or other marks for minus"),
     (r"\pL{3}|^\D*$", "words among the numbers"),
 )
 
 FEW_VALUES = 100  # up to here, Python looks through the values sooner than Arrow starts
 STRAY_SHARE = 0.05  # a column with more words than this among its numbers is not just mistyped
 MANY_NUMBERS = 20  # more different numbers than a set of categories such as 1, 2, 3+ has
-FEW_WORDS = 3  # such as "unknown" and "refused", which may fill many rows of a column of numbers
+MANY_DATES = 5  # fewer than for numbers, since categories seldom look like dates
+FEW_WORDS = 3  # such as "unknown" and "refused", which may fill many rows of a column of numbers or dates
 EXACT_BELOW = 2**53  # a float64 tells whole numbers apart up to here
 
 Copies = NDArray[np.int64] | None
@@ -151,8 +153,8 @@ def _what_was_cleaned(values: Arrow, kind: Kind) -> tuple[str, ...]:
     cleaned = [f"{some(spellings)} for missing"] if spellings else []
     if not stripped.equals(values):
         cleaned.append("spaces round values")
-    if kind == "date":
-        cleaned.append("dates written as text")
+    if kind in ("date", "boolean"):
+        cleaned.append(f"{kind}s written as text")
     if kind == "number":
         written = select(stripped, ~missing & ~matches(stripped, PLAIN))
         letter = "[A-Za-z]" if is_ascii(written) else r"\pL"  # which is slow to compile
@@ -196,12 +198,12 @@ def _as_dates(found: Distinct, name: str, order: DateOrder, copies: Copies) -> R
     if not may_be_dates(found.values):
         return None
     # Whether they are dates at all comes first, so that codes such as 1-2-34 never ask for an order.
-    unread = ~is_written_as_date(found.values)
-    if unread.all():
-        return None
-    counts = found.counts(copies)
-    if counts[unread & ~placeholders(found)].sum() > max(1, STRAY_SHARE * counts[~unread].sum()):
-        return None
+    written, counts = is_written_as_date(found.values), found.counts(copies)
+    others = ~written & ~placeholders(found)
+    if not _are_strays(others, written, counts, MANY_DATES):
+        if starts_with_date(found.values).sum() <= max(MANY_DATES, len(written) / 2):
+            return None
+        return _as_categories_because("looks like dates", found, name, others)
     dates = parse_dates(found.values, name, order)
     stray = np.isnan(dates.instants) & ~placeholders(found)
     notes = [
@@ -224,18 +226,30 @@ def _as_numbers(found: Distinct, name: str, copies: Copies) -> Reading | None:
         return Reading("number", found.spread(trusted(numerals, name)), convention=numerals.convention)
 
     counts = found.counts(copies)
-    n_numbers, n_stray = int(counts[parsed].sum()), int(counts[stray].sum())
-    if n_numbers <= n_stray:
-        return None
-    words = some(select(found.values, stray).to_pylist())
-    many_numbers = parsed.sum() > MANY_NUMBERS
-    if n_stray <= max(1, STRAY_SHARE * n_numbers) or (many_numbers and stray.sum() <= FEW_WORDS):
+    n_stray, is_mostly_numbers = int(counts[stray].sum()), counts[parsed].sum() > counts[stray].sum()
+    has_many = parsed.sum() > MANY_NUMBERS
+    if _are_strays(stray, parsed, counts, MANY_NUMBERS) and (is_mostly_numbers or has_many):
         note = (
-            f"Column {name!r} holds numbers but for {count(n_stray, 'cell')}, read as missing: {words}. "
+            f"Column {name!r} holds numbers but for {count(n_stray, 'cell')}, read as missing: "
+            f"{some(select(found.values, stray).to_pylist())}. "
             "If it holds categories, list it as categorical."
         )
         return Reading("number", found.spread(trusted(numerals, name)), note, convention=numerals.convention)
-    if many_numbers:
-        note = f"Column {name!r} is mostly numbers, but was read as categories because of {words}."
-        return Reading("category", found.categories(), note)
+    if has_many and (is_mostly_numbers or parsed.sum() > stray.sum()):
+        return _as_categories_because("is mostly numbers", found, name, stray)
     return None
+
+
+def _are_strays(others: Mask, parsed: Mask, counts: NDArray[np.int64], many: int) -> bool:
+    """Whether the values that are no numbers, or no dates, are slips or stand for missing ones."""
+    is_rare = counts[others].sum() <= max(1, STRAY_SHARE * counts[parsed].sum())
+    return bool(parsed.any() and (is_rare or (parsed.sum() > many and others.sum() <= FEW_WORDS)))
+
+
+def _as_categories_because(seems: str, found: Distinct, name: str, others: Mask) -> Reading:
+    words = some(select(found.values, others).to_pylist())
+    return Reading(
+        "category",
+        found.categories(),
+        f"Column {name!r} {seems}, but was read as categories because of {words}.",
+    )
