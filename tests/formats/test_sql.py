@@ -1,5 +1,6 @@
 import math
 import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from decimal import Decimal
 
@@ -12,7 +13,7 @@ from sqlglot import exp
 
 from benchmarks.databases import DATABASES, find_postgresql, open_duckdb, open_sqlite
 from benchmarks.exports import ARROW_TYPES, as_float32, expected_rows, hard_cells, hard_table
-from rapidrules import DecisionSetRegressor, RulesError
+from rapidrules import DecisionSetRegressor, RulesError, RuleSet
 from rapidrules.formats.dialects import DIALECTS
 from rapidrules.formats.sql import to_sql
 from rapidrules.rules.conditions import IsNull, OneOf, Range
@@ -281,3 +282,27 @@ def test_added_columns_avoid_the_known_names():
 def test_what_cannot_be_written_is_refused(model, options, message):
     with pytest.raises(RulesError, match=message):
         to_sql(model, **options)
+
+
+def test_sqlite_agrees_on_a_table_that_is_all_text():
+    """As `.import` makes of a CSV file."""
+    table = {
+        "x": ["80", "900", "1000", "1e4", ""] * 6,
+        "code": ["7", "7.0", "8"] * 10,
+        "ok": ["True", "false"] * 15,
+    }
+    table["ok"][:2] = "", "TRUE"
+    text = "if x <= 900 and ok = true then 1 if code = 7 and x > 900 then 2 if x is null then 3 otherwise 0"
+    rules = RuleSet.from_text(text, table, [0, 1, 2, 3, 0] * 6)
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE t (x TEXT, code TEXT, ok TEXT)")
+        connection.executemany("INSERT INTO t VALUES (?, ?, ?)", zip(*table.values(), strict=True))
+        found = [label for (label,) in connection.execute(f"SELECT {rules.to_sql('sqlite')} FROM t")]
+    assert found == rules.predict(table).tolist()
+    assert set(found) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(("zone", "words"), [("", "with no time zone"), ("Z", "with a time zone")])
+def test_comments_say_whether_times_must_have_a_zone(zone, words):
+    table = {"t": [f"2024-01-0{day}T10:00{zone}" for day in (1, 5)]}
+    assert words in RuleSet.from_text("if t > '2024-01-03' then 1 otherwise 0", table, [0, 1]).to_sql()

@@ -27,13 +27,13 @@ class Dialect:
     same_name: Callable[[str], object]
     """Names with equal results are one name to the engine."""
     is_nan: str | None
-    """A template. None if the engine stores NaN as null."""
+    """A template. None for a type that has no NaN."""
     is_not_nan: str | None
     nan_passes: tuple[str, ...]
     """The comparisons with a number that can be true of NaN."""
     booleans: tuple[str, str] = ("FALSE", "TRUE")
-    widened: str = "{}"
-    """A template that rounds an integer beyond 2**53 to a float64, where a comparison does not."""
+    as_number: str = "{}"
+    as_boolean: str = "{}"
     bad_name: str = r"\A\Z|\x00"
     """A pattern for the names that cannot be written."""
     holds_nul: bool = True
@@ -127,11 +127,13 @@ DIALECTS = {
         text=_joining("char", _doubling("'")),
         double=_sqlite_double,
         same_name=_ascii_folded,
-        is_nan=None,
-        is_not_nan=None,
-        nan_passes=(),
+        # Any cell may be text, as after `.import`, where an empty one does the work of NaN.
+        is_nan="{} = ''",
+        is_not_nan="{} <> ''",
+        nan_passes=(*_NAN_IS_LARGEST, "<", "<=", "="),
         booleans=("0", "1"),
-        widened="CAST({} AS REAL)",
+        as_number="CAST({} AS REAL)",
+        as_boolean="(lower(nullif({}, '')) IN ('1', '1.0', 'true'))",
         dates=("julianday('{}')",) * 3,
         as_date="julianday({})",
     ),

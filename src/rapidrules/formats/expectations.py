@@ -9,14 +9,16 @@ _HOLDS: dict[Kind, str] = {
     "category": "text, without spaces round it",
     "code": "numeric codes",
     "boolean": "booleans",
-    "date": "dates or timestamps (as text, ISO 8601 with no offset from UTC)",
+    "date": "dates, or timestamps with no time zone (as text, ISO 8601)",
 }
+_ZONED = "timestamps with a time zone (as text, ISO 8601 in UTC, with no offset)"
 
 
 def expectations(model: Model) -> list[str]:
     """The type of each column that a rule uses, then the cleaning notes."""
     types = [
-        f"Column {name_text(column.name)} must hold {_HOLDS[column.kind]}."
+        f"Column {name_text(column.name)} must hold "
+        f"{_ZONED if column.convention == 'time zone' else _HOLDS[column.kind]}."
         for column in model.used_columns
         if column.kind
     ]

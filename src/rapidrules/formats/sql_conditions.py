@@ -8,8 +8,6 @@ from rapidrules.rules.conditions import Condition, IsNull, OneOf, Range
 from rapidrules.rules.scales import moment_of
 from rapidrules.rules.table import Column, Kind
 
-_EXACT_INTEGERS = 2**53  # an integer that rounds to a float64 is at least this large
-
 
 def condition_sql(condition: Condition, column: Column, dialect: Dialect) -> str:
     """Fit to be joined to others by AND."""
@@ -29,7 +27,7 @@ def _date_sql(condition: Condition, name: str, dialect: Dialect, *, zoned: bool)
         of_day, of_time, of_zoned = dialect.dates
         return of_zoned.format(moment) if zoned else (of_time if day == moment else of_day).format(day)
 
-    of_dates = replace(dialect, double=literal, is_nan=None, is_not_nan=None, widened="{}")
+    of_dates = replace(dialect, double=literal, is_nan=None, is_not_nan=None, as_number="{}")
     return _number_sql(condition, dialect.as_date.format(name), of_dates)
 
 
@@ -43,8 +41,7 @@ def _number_sql(condition: Condition, name: str, dialect: Dialect) -> str:
         bounds, listed, negated = condition.bounds, condition.excluding, True
     else:
         bounds, listed, negated = {}, tuple(map(float, condition.values)), condition.negated
-    is_huge = any(abs(number) >= _EXACT_INTEGERS for number in (*bounds.values(), *listed))
-    compared = dialect.widened.format(name) if is_huge else name
+    compared = dialect.as_number.format(name)
     tests = {sign: f"{compared} {sign} {dialect.double(bound)}" for sign, bound in bounds.items()}
     if listed or not bounds:
         tests["<>" if negated else "="] = _listing(compared, [*map(dialect.double, listed)], negated)
@@ -66,6 +63,7 @@ def _category_sql(condition: Condition, name: str, dialect: Dialect) -> str:
 
 
 def _boolean_sql(condition: Condition, name: str, dialect: Dialect) -> str:
+    name = dialect.as_boolean.format(name)
     if isinstance(condition, IsNull):
         return f"{name} IS NOT NULL" if condition.negated else f"{name} IS NULL"
     assert isinstance(condition, OneOf)
