@@ -1,6 +1,8 @@
 """Fixtures for the whole suite, and the rule that nothing is skipped in CI."""
 
+import importlib
 import os
+import pkgutil
 from pathlib import Path
 
 import hypothesis
@@ -20,6 +22,10 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("seeded")
+# Hypothesis also draws constants from the modules that are loaded, which must not depend on earlier tests.
+for module in pkgutil.walk_packages(rapidrules.__path__, "rapidrules."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -74,6 +74,8 @@ def outcome(data, chosen, quick):
 
 @given(files(), st.sets(st.sampled_from("abcd"), max_size=2), st.sampled_from([1 << 20, 80, 97]))
 @example(b",b,c,d\n7,-,-,-\n8,0,x,0.5\n", set(), 1 << 20)
+@example(b",b,c,d\n0,1,x,2\n1,1,y,2\n2,Total,,4\n", {"d"}, 1 << 20)
+@example(b"a,b,c,d\n" + b"r0,0,x,0.5\n" * 6 + b'r1,1,y,"open\nr2,2,x,2.5\n', {"c"}, 80)
 @settings(max_examples=400)
 def test_some_columns_have_the_cells_warnings_and_errors_of_the_full_read(data, chosen, block):
     with patch.multiple(splitting, BLOCK_BYTES=block, BLOCK_BYTES_PER_COLUMN=0, COUNTED_BYTES=50):

@@ -97,9 +97,9 @@ def opens_with_data(cells: Arrow) -> bool:
 
 
 def ends_with_data(table: pa.Table) -> bool:
-    """Then the last row is neither totals nor a note."""
-    label, *others = _row(table, table.num_rows - 1)
-    return any(others) and not _TOTAL.fullmatch(label)
+    """Then the last row is neither totals nor a note. Row numbers may stand before the word Total."""
+    cells = _row(table, table.num_rows - 1)
+    return any(cells[1:]) and not any(map(_TOTAL.fullmatch, cells))
 
 
 def _recurs(cells: Arrow) -> bool:

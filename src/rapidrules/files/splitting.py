@@ -1,6 +1,7 @@
 """Standard CSV cut into cells of text by Arrow: all of them, or only some columns of plain rows."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -27,9 +28,10 @@ def split_cells(
     # In a single column an empty line may be a row, so tidying must see it, and "" is one for certain.
     several = width > 1
     block = min(max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * width), LARGEST_BLOCK)
-    pa.enable_signal_handlers(False)  # Arrow's own handler loses a Ctrl-C that comes as a read ends
-    try:
-        return pyarrow.csv.read_csv(
+    # On the main thread Arrow puts in its own signal handler, which loses a Ctrl-C that comes as a read ends.
+    with ThreadPoolExecutor(1) as other_thread:
+        return other_thread.submit(
+            pyarrow.csv.read_csv,
             pa.BufferReader(pa.py_buffer(body)),
             pyarrow.csv.ReadOptions(column_names=keys, block_size=block),
             pyarrow.csv.ParseOptions(
@@ -45,9 +47,7 @@ def split_cells(
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=several,
             ),
-        )
-    finally:
-        pa.enable_signal_handlers(True)
+        ).result()
 
 
 def split_some(
@@ -55,7 +55,7 @@ def split_some(
 ) -> pa.Table | None:
     """None if a row is ragged, or if another column may hide bad bytes or a quote that swallows lines."""
     try:
-        table = split_cells(body, width, separator, only=only)
+        table = split_cells(body, width, separator, only=only, multiline=quoted)
         bounds = pa.py_buffer(np.array([0, len(body)], np.int64))
         pa.Array.from_buffers(pa.large_string(), 1, [None, bounds, pa.py_buffer(body)]).validate(full=True)
     except pa.ArrowInvalid:
