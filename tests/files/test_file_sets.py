@@ -1,3 +1,4 @@
+import bz2
 import datetime
 import gzip
 import json
@@ -229,3 +230,22 @@ def test_a_relation_names_the_damaged_file_and_leaves_nothing_behind(monkeypatch
     with pytest.raises(KeyboardInterrupt), data.relation():
         raise RuntimeError("Query interrupted")
     assert os.listdir("spill") == []
+
+
+@pytest.mark.parametrize("small_bytes", [0, 1000])
+def test_folders_named_for_a_value_give_text_files_a_column(small_bytes, monkeypatch):
+    monkeypatch.setattr(file_sets, "SMALL_BYTES", small_bytes)
+    for value in ("E%20U", "US", "__HIVE_DEFAULT_PARTITION__"):
+        write(f"t/a=stored/region={value}/0.csv")
+    for given, regions in ("t", ["E U", "US", None]), ("t/a=stored/region=US", ["US"]):
+        data = open_data([given])
+        found = data.to_pydict() if small_bytes else rows(data)
+        assert (found["region"], set(found["a"])) == (regions, {"1"})
+
+
+def test_no_file_of_a_folder_is_passed_over_in_silence():
+    write("t/jan.csv"), write("t/apr.txt"), write("t/_SUCCESS")
+    assert ["'t/apr.txt'" in said for said in with_warnings(lambda: open_data(["t"]))[1]] == [True]
+    write("t/feb.csv.bz2", bz2.compress(b"a,b\n1,x\n"))
+    with pytest.raises(RulesError, match=r"feb\.csv\.bz2: it is packed as \.bz2"):
+        open_data(["t"])

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from rapidrules.errors import RulesError
+from rapidrules.errors import RulesError, some
 from rapidrules.files import blocks, formats
 from rapidrules.files.delimited import is_utf8
 from rapidrules.files.formats import reading
 from rapidrules.files.options import USUAL, ChooseColumns, FileOptions
-from rapidrules.files.paths import ending, find_files
+from rapidrules.files.paths import ending, find_files, partitions
 from rapidrules.files.typed import read_file
 from rapidrules.run import Progress, silent
+from rapidrules.tables.buffers import from_strings, repeated
 from rapidrules.tables.history import with_date_order
 from rapidrules.tables.messages import next_quietly, warn
 
@@ -36,7 +37,10 @@ def open_data(
     choose: ChooseColumns | None = None,
 ) -> "pa.Table | FileSet":
     """A table in memory if it is small, or if its format or a pipe allows nothing else."""
-    paths = find_files(given)
+    passed_over: list[str] = []
+    paths = find_files(given, passed_over)
+    if others := sorted(set(passed_over).difference(paths)):
+        warn(f"Passed over {some(others)}, by the ending. To read such files, name them or give a glob.")
     for path in paths:
         if path == "-" or not os.path.isfile(path):
             if len(paths) > 1 and (path == "-" or os.path.exists(path)):
@@ -48,7 +52,9 @@ def open_data(
     data = FileSet(paths, options, progress)
     if not data.is_small():
         return data
-    if list(map(os.path.expanduser, given)) == paths[:1] or not (data.is_parquet or paths[1:]):
+    if list(map(os.path.expanduser, given)) == paths[:1] or not (
+        data.is_parquet or paths[1:] or partitions(paths[0], ())
+    ):
         return read_file(paths[0], options, choose)
     return pa.concat_tables(data.batches())
 
@@ -137,6 +143,10 @@ class FileSet:
                     warn(message)
             if table is None:
                 return
+            for name, value in partitions(path, table.schema.names).items():
+                table = table.append_column(
+                    name, repeated(from_strings([value]).cast(pa.string()), table.num_rows)
+                )
             yield table
 
     def _read(self, path: str) -> Iterator[pa.Table]:

@@ -17,7 +17,7 @@ from rapidrules.atomic import FilePath
 from rapidrules.errors import RulesError, some
 from rapidrules.files.options import USUAL, ChooseColumns, FileOptions
 from rapidrules.files.orange import has_orange_header
-from rapidrules.files.paths import ending
+from rapidrules.files.paths import PACKED_ENDINGS, ending
 from rapidrules.tables.frames import check_names
 
 SNIFFED_BYTES = 1 << 18  # holds the comments that open an ARFF file, or the header of a wide table
@@ -78,6 +78,8 @@ def format_of(head: bytes, tail: bytes, suffix: str, options: FileOptions) -> Fo
     """From a file's first and last bytes, and its ending."""
     if not head:
         raise RulesError("it is empty.")
+    if suffix in PACKED_ENDINGS and not head.startswith(b"PAR1"):
+        raise RulesError(f"it is packed as {suffix}, and only .gz is read as it is. Unpack it first.")
     found = _by_signature(head, tail) or _BY_ENDING.get(suffix) or _by_first_lines(head)
     if options.sheet is not None and found is not _EXCEL:
         raise RulesError(f"{found.name} files have no sheets. Leave out --sheet.")

@@ -7,19 +7,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from rapidrules.errors import RulesError
 from rapidrules.files.formats import PANDAS_INDEX, check_same_columns, reading
-from rapidrules.tables.buffers import Arrow, chunks, from_numpy, from_strings, is_text
+from rapidrules.files.paths import partitions
+from rapidrules.tables.buffers import Arrow, chunks, from_strings, is_text, repeated
 from rapidrules.tables.frames import check_names
 
 if TYPE_CHECKING:
@@ -30,7 +28,6 @@ BATCH_ROWS = 250_000
 BUFFER_BYTES = 1 << 16  # for each column, which is otherwise read a whole row group at a time
 MEMORY_LIMIT = "1GB"
 
-_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _MICROSECONDS = {"s": 10**6, "ms": 1000, "us": 1, "ns": 0.001}
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -71,8 +68,8 @@ class ParquetFiles:
                     yield pa.Table.from_arrays([_cells(part, batch, one) for one in schema], schema=schema)
 
     @property
-    def is_all_text(self) -> bool:
-        return all(_plain(of) in (pa.string(), pa.large_string(), pa.null()) for of in self.schema.types)
+    def is_text(self) -> list[bool]:
+        return [_plain(of) in (pa.string(), pa.large_string(), pa.null()) for of in self.schema.types]
 
     def as_declared(self, found: pa.Table) -> pa.Table:
         """DuckDB gives plain text for declared categories, and forgets their order and any metadata."""
@@ -158,13 +155,7 @@ def _read_footer(path: str) -> _Part:
     with reading(path), open(path, "rb") as source, ParquetFile(source) as file:
         stored, n_rows = file.schema_arrow.remove_metadata(), file.metadata.num_rows
         check_names(stored.names)
-    pairs = (map(unquote, folder.split("=", 1)) for folder in Path(path).parent.parts if "=" in folder)
-    partitions = {
-        name: None if value in (_NO_VALUE, "") else value
-        for name, value in pairs
-        if name and name not in stored.names
-    }
-    return _Part(path, stored, n_rows, partitions)
+    return _Part(path, stored, n_rows, partitions(path, stored.names))
 
 
 def _stored_batches(part: _Part, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
@@ -184,8 +175,7 @@ def _stored_batches(part: _Part, names: Sequence[str]) -> Iterator[pa.RecordBatc
 
 def _cells(part: _Part, batch: pa.RecordBatch, field: pa.Field) -> pa.Array:
     if field.name in part.partitions:
-        value = from_strings([part.partitions[field.name]])
-        cells = value.cast(_plain(field.type)).take(from_numpy(np.zeros(batch.num_rows, np.int8)))
+        cells = repeated(from_strings([part.partitions[field.name]]).cast(_plain(field.type)), batch.num_rows)
     else:
         cells = batch.column(field.name)
     if cells.null_count == len(cells):

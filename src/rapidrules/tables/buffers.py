@@ -112,3 +112,7 @@ def text_buffers(chunk: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
     bounds = np.frombuffer(offsets, width, len(chunk) + chunk.offset + 1)
     return np.frombuffer(data or b"", np.uint8), bounds[chunk.offset :]
+
+
+def repeated(value: pa.Array, n_rows: int) -> pa.Array:
+    return value.take(from_numpy(np.zeros(n_rows, np.int8)))
