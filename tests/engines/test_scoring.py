@@ -70,6 +70,13 @@ def test_apply_reads_a_column_of_another_type_as_predict_does(engine, changed):
     assert_applies(engine, RuleSet(CHURN), pa.table(ROWS | changed))
 
 
+def test_apply_matches_decimals_with_codes_that_were_text(engine):
+    coded = RuleSet.from_text(
+        "if x = '20' then 1 otherwise 0", {"x": ["20", "35", "X7", "X8"] * 9}, [1, 0, 0, 0] * 9
+    )
+    assert_applies(engine, coded, pa.table({"x": [Decimal("20.00"), Decimal("35.00")]}))
+
+
 def test_apply_compares_dates_and_levels(engine, rules, orders):  # noqa: F811
     for dates in (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.string()):
         table = pa.Table.from_pandas(orders[0]).cast(pa.schema({"day": dates, "size": pa.string()}))

@@ -7,6 +7,7 @@ import pytest
 
 from rapidrules import RuleSet, read_table
 from rapidrules.errors import RulesError, RulesWarning
+from rapidrules.files.file_sets import FileSet
 from rapidrules.tables.training import training_table
 
 pytestmark = pytest.mark.filterwarnings("error::rapidrules.errors.RulesWarning")
@@ -52,7 +53,7 @@ def test_counts_of_days_and_dates_are_not_scored_for_each_other():
 def test_fractions_and_percentages_are_not_silently_scored_for_each_other():
     with pytest.warns(RulesWarning, match="seems to hold fractions"):
         rules_on(["5%", "40%"], "> 20").predict({"x": [0.05, 0.4, 0.0, None]})
-    with pytest.warns(RulesWarning, match="in training it had plain numbers"):
+    with pytest.raises(RulesError, match="in training it had plain numbers"):
         rules_on([0.05, 0.4], "> 0.2").predict({"x": ["5%", "40 %"]})
 
 
@@ -94,3 +95,26 @@ def test_an_engine_refuses_counts_of_days_and_dates_for_each_other(lazy):
         numbered.apply(lazy(pa.table({"x": ["2024-01-01", "2024-01-01", "7"]})))
     with pytest.warns(RulesWarning, match="not a number in 1 row"):
         numbered.apply(lazy(pa.table({"x": ["2024-01-01", "7", "7"]})))
+
+
+@pytest.mark.parametrize("use", ["apply", "evaluate"])
+@pytest.mark.parametrize("lazy", [duckdb.from_arrow, lambda table: pl.from_arrow(table).lazy()])
+def test_an_engine_tells_fractions_from_percentages(lazy, use):
+    def score(rules, values):
+        table = lazy(pa.table({"x": values, "y": [0, 1]}))
+        return rules.apply(table) if use == "apply" else rules.evaluate(table, "y")
+
+    percentages, fractions = rules_on(["5%", "40%"], "> 20"), rules_on([0.05, 0.4], "> 0.2")
+    with pytest.warns(RulesWarning, match="seems to hold fractions"):
+        score(percentages, [0.05, 0.4])
+    with pytest.raises(RulesError, match="in training it had plain numbers"):
+        score(fractions, ["5%", "40%"])
+    for rules, values in (percentages, [5, 40]), (percentages, ["5%", "40%"]), (fractions, ["0.05", "0.4"]):
+        score(rules, values)  # any warning is an error
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_files_on_disk_tell_fractions_from_percentages(tmp_path, ending):
+    duckdb.sql(f"COPY (FROM (VALUES (0.05, 0), (0.4, 1)) t(x, y)) TO '{tmp_path}/t.{ending}'")
+    with pytest.warns(RulesWarning, match="seems to hold fractions"):
+        rules_on(["5%", "40%"], "> 20").evaluate(FileSet([f"{tmp_path}/t.{ending}"]), "y")

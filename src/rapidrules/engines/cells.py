@@ -82,6 +82,8 @@ def _cells(frame: Any, adapter: Adapter, typed: Typed, of: Any, findings: Findin
     given, kind = nw.col(raw(typed.position)), typed.column.kind
     is_text = of in TEXT_TYPES
     given = given.cast(nw.String) if is_text or of == nw.Decimal else given  # text gives the nearest float
+    if kind == "category" and of == nw.Decimal:  # or 20.00 would not be the code 20
+        given = given.cast(nw.Float64)
     if kind == "category" and is_text:
         return cleaned(given)
     if kind == "date" and of in (nw.Date, nw.Datetime):

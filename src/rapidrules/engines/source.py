@@ -49,15 +49,17 @@ class Source:
         return Frame(self.names, 0, lambda position: np.empty(0))
 
     @cached_property
-    def is_all_text(self) -> bool:
-        """Then the table has no types of its own, and labels such as 0 and 1 are numbers."""
+    def is_text(self) -> list[bool]:
+        """For each column."""
         if self._adapter:
             table = self._adapter.renamed(self._table, list(map(raw, range(len(self.names)))))
-        elif self._table.is_parquet:
-            return self._table.parquet.is_all_text
-        else:
-            return True
-        return all(of in TEXT_TYPES for of in nw.from_native(table).collect_schema().dtypes())
+            return [of in TEXT_TYPES for of in nw.from_native(table).collect_schema().dtypes()]
+        return self._table.parquet.is_text if self._table.is_parquet else [True] * len(self.names)
+
+    @property
+    def is_all_text(self) -> bool:
+        """Then the table has no types of its own, and labels such as 0 and 1 are numbers."""
+        return all(self.is_text)
 
     def named(self, table: pa.Table) -> pa.Table:
         """Collected rows under the table's own names. A column that was not collected is a blank."""

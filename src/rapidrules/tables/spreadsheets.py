@@ -74,16 +74,16 @@ def check_not_swapped(oddities: Oddities, column: Column, n_read: Callable[[], i
 
 
 def percent_doubt(raw: Raw, cells: Cells, column: Column, history: History, model: Model) -> str | None:
-    """12% is 12, but its fraction comes as 0.12."""
+    """12% is 12, but its fraction comes as 0.12. Small numbers may be right, so they only get a warning."""
     if column.kind != "number" or isinstance(cells, Categories):
         return None
     text = distinct(raw).values if is_declared(raw) else raw
     if PERCENT_SIGNS in history.cleaned or (is_text(text) and _has_percentages(text)):
         if not expects_fractions(model, column):
             return None
-        return (
-            f"Column {column.name!r} has percentages, and in training it had plain numbers. 12% is read as "
-            "12, so if training had 0.12 for it, the results are wrong: give fractions here too."
+        raise RulesError(
+            f"Column {column.name!r} has percentages, and in training it had plain numbers, so 12% may stand "
+            "for 0.12 or for 12. Write it without percent signs, as training had it."
         )
     if not (limit := fractions_below(model, column)):
         return None
