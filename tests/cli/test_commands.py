@@ -186,3 +186,12 @@ def test_report_writes_a_page_but_never_over_its_input(run):
     assert run("report churn.json churn.csv --out report.html --by contract")[0] == 0
     assert "tenure &lt;= 6" in Path("report.html").read_text()
     assert "also an input" in run("report churn.json churn.csv --out churn.csv")[2]
+
+
+def test_fit_advises_only_what_it_accepts_and_says_that_no_rule_uses_the_weights(tmp_path, capsys):
+    rows = (f"{at % 100},{1 + at % 7},{'c' if at % 37 == 0 else 'ab'[at % 100 > 50]}" for at in range(2000))
+    (tmp_path / "t.csv").write_text("\n".join(["x,amount,y", *rows]))
+    assert main(["fit", str(tmp_path / "t.csv"), "--target", "y", "--weight", "amount"]) == 0
+    said = capsys.readouterr().err
+    assert "No rule will use 'amount'" in said
+    assert "try --objective balanced. To rank" in said

@@ -12,7 +12,7 @@ from rapidrules.cli.arguments import DataFiles, Reading, WeightColumn, check_out
 from rapidrules.cli.options import settings_from, with_settings_options
 from rapidrules.cli.signals import stopping_gently
 from rapidrules.cli.terminal import say, showing_progress
-from rapidrules.errors import RulesError, some
+from rapidrules.errors import RulesError, shown, some
 from rapidrules.files.options import USUAL
 from rapidrules.settings import DecisionSetSettings, SearchSettings, Settings
 
@@ -79,6 +79,9 @@ def fit(
     del given  # the text of a large file is several times the size of its cells
     table = prepared.table
     _describe(prepared)
+    for name, role in (weight, "weights"), (group, "groups"):
+        if name is not None:
+            say(f"No rule will use {shown(name)}, which gives the {role}. A copy of it may be used.")
     if task is None and not table.classes:
         say("The target holds amounts, so this is regression. For classes, give --task classification.")
 
@@ -162,4 +165,5 @@ def _report(estimate: "Estimate | NumberEstimate | None", model: "Model", settin
             say("Rank the rows by their probability to find more.")
         else:
             learner = "" if model.learner == "auto" else "--learner auto "
-            say(f"To find more, try {learner}--objective balanced or f1. To rank by risk, try auc.")
+            others = " or f1" if len(model.classes) == 2 else ""
+            say(f"To find more, try {learner}--objective balanced{others}. To rank by risk, try auc.")
