@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import rapidrules
@@ -183,6 +183,7 @@ PREMISES = st.recursive(
 
 @settings(max_examples=300)
 @given(PREMISES, st.sampled_from(" \n"))
+@example("(x >= 2 or (x > 2 or x < 2))", " ")
 @pytest.mark.filterwarnings("ignore:.*too rare there to be stored")
 def test_a_premise_that_is_accepted_means_what_it_does_in_sql(premise, gap):
     try:

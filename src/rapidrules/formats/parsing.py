@@ -137,7 +137,7 @@ def _merged(conditions: Iterable[tuple[Condition, Token]]) -> tuple[Condition, .
     merged: list[Condition] = []
     for condition, start in conditions:
         both = _narrowed(merged[-1], condition) if merged else None
-        if both is None:
+        if both is None or (both.is_empty and both.or_null):  # the two still hold of a missing value
             merged.append(condition)
         elif both.is_empty:
             raise start.mistake(f"no value of {shown(both.column)} lies between these bounds.")
