@@ -10,19 +10,15 @@ from numpy.typing import NDArray
 
 from rapidrules.coverage.bin_tests import Conjunction, pack
 from rapidrules.coverage.covers import Words, first_to_fire, narrow_covers, tally_covers, to_words
-from rapidrules.coverage.distinct import DistinctRows, find_distinct_rows, thinned
+from rapidrules.coverage.distinct import find_distinct_rows, thinned
+from rapidrules.coverage.evidence import weigh_evidence
 from rapidrules.coverage.features import Bins, Feature, bin_column, tally_bins
 from rapidrules.coverage.knowledge import KeptFeature, Knowledge, bin_kept, bin_with_special
 from rapidrules.coverage.levels import Amounts, to_levels
-from rapidrules.coverage.weights import to_counts
 from rapidrules.rules.table import Label, TrainingTable
 from rapidrules.run import Run, map_in_threads
 
 MIN_THREADED_ROWS = 30_000  # with fewer, handing a column to a thread costs more than binning it
-CONFLICT_SHARE = 0.2  # when this much weight disagrees with equal rows, repeats are separate observations
-FEW_FAMILIES = 64  # too few to hold any out
-FEW_VALUES = 8
-TRUTH_TABLE_REPEATS = 16  # enough for every fold to have every row
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,9 +115,14 @@ class Rows:
         """Each row's count in each fold, as (folds, rows). The folds keep the class shares."""
         if self.divisible:
             shares = np.full(n_folds, 1 / n_folds)
-            observations = (self.counts / self.grain).astype(np.int64)
-            dealt = np.random.default_rng([seed, n_folds]).multinomial(observations, shares)
-            return np.ascontiguousarray(dealt.T, np.float64) * self.grain
+            observations = np.maximum(np.rint(self.counts / self.grain), 1)
+            dealt = (
+                np.random.default_rng([seed, n_folds]).multinomial(observations.astype(np.int64), shares).T
+            )
+            # Fractional counts must leave no rounding error behind.
+            return np.ascontiguousarray(
+                np.where(dealt < observations, dealt * (self.counts / observations), self.counts)
+            )
         # A subset's families have gaps in step with the folds that it came from, so number them afresh.
         places = np.cumsum(np.bincount(self.families) > 0)[self.families]
         return self.counts * (places % n_folds == np.arange(n_folds)[:, None])
@@ -166,53 +167,18 @@ def collect_rows(
         *chain(*binned),
         *(bin_kept(rule, table.cells, table.classes, sources, own) for rule, own in kept),
     )
-    counts = to_counts(distinct.weights)
+    evidence = weigh_evidence([own[0] for own in binned], distinct, table, seed, sampled)
     labels, amounts = table.labels[distinct.sources], None
     if table.amounts is not None:
-        labels, amounts = to_levels(table.amounts[distinct.sources], counts)
+        labels, amounts = to_levels(table.amounts[distinct.sources], evidence.counts)
     return Rows(
         features,
         bins,
         labels,
         len(table.classes if amounts is None else amounts.levels),
         distinct.weights,
-        counts,
-        distinct.families,
-        *(
-            _weigh_evidence([own[0] for own in binned], distinct, counts)
-            if table.groups is None and not sampled
-            else (False, float(np.median(counts)))
-        ),
+        *evidence,
         amounts=amounts,
         classes=table.classes,
         sampled=sampled,
     )
-
-
-def _weigh_evidence(
-    features: Sequence[Feature], distinct: DistinctRows, counts: NDArray[np.float64]
-) -> tuple[bool, float]:
-    """Whether rows repeat because the columns allow few values, not by copying. Also gives the grain.
-
-    Splitting a copied row between folds would let noise validate perfectly. Keeping true repeats
-    together would test a model only on combinations that it has never seen, and that new rows won't have.
-    """
-    sizes = np.bincount(distinct.families)
-    n_values = [feature.n_bins + feature.has_missing for feature in features]
-    most_values, in_conflict = max(n_values, default=0), counts[sizes[distinct.families] > 1].sum()
-    fills_the_grid = np.log2(n_values).sum() <= np.log2(2 * len(sizes))
-    if (counts == np.rint(counts)).all():
-        few = len(sizes) <= FEW_FAMILIES
-        # A small truth table is all there is to know, even if without the weights' scale each row is single.
-        if (
-            few
-            and fills_the_grid
-            and most_values <= FEW_VALUES
-            and not in_conflict
-            and max(len(sizes), distinct.weights.sum()) > 3
-        ):
-            return True, 1 / TRUTH_TABLE_REPEATS
-        coarse = few and 2 * most_values <= len(sizes)
-        if counts.max() > 1 and (fills_the_grid or coarse or in_conflict >= CONFLICT_SHARE * counts.sum()):
-            return True, 1.0
-    return False, float(np.median(counts))
