@@ -21,6 +21,7 @@ HEAD_LINES = 300  # well past any title, and enough for a category to recur
 PHRASE_WORDS = 3  # up to here, words with single spaces between may be one cell, such as 1 May 2024
 
 _QUOTED = re.compile(r'"[^"]*"')
+_ROW_NAMES = re.compile(r'".*"\r?\n"\d+"')  # as R writes them, with no cell for them in the header
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def find_layout(head: str, header: bool) -> Layout:
     else:
         dialect = _find_dialect(text, header)
     rows, ends = _split(text, dialect)
+    if header and _ROW_NAMES.match(text) and {len(row) for row in rows[1:3]} == {len(rows[0]) + 1}:
+        rows[0].insert(0, "")
     first, names = find_header(rows, header)
     first = max(first, bool(stated))
     if header and first == 2 and len(names) == 2 and len(rows[0]) == 1:
@@ -102,12 +105,13 @@ def _one_column(text: str) -> Dialect:
 
 
 def _spaced_scores(text: str, lines: list[str]) -> dict[Dialect, int]:
-    """Spaces part cells if they come in runs, or part numbers, or part many words alike on every line."""
+    """Spaces part cells if they come in runs, or part numbers, quoted names or many words on every line."""
     words = [line.split() for line in lines]
     aligned = 2 * sum("  " in line for line in lines) > len(lines)
     numbers = all(NUMBER.fullmatch(word) for line in words[1:] for word in line)
     regular = len(set(map(len, words))) == 1 and len(words[0]) > PHRASE_WORDS
-    gaps = (1, 2) if aligned else (1,) if words[1:] and (numbers or regular) else ()
+    quoted = bool(lines) and bool(re.fullmatch(f"{_QUOTED.pattern}( {_QUOTED.pattern})+", lines[0]))
+    gaps = (1, 2) if aligned else (1,) if words[1:] and (numbers or regular or quoted) else ()
     dialects = [Dialect("\t", gap=gap) for gap in gaps]
     return {dialect: _agreement(_filled(_split(text, dialect)[0])) for dialect in dialects}
 
