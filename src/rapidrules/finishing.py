@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidrules.coverage.bin_tests import BinTest, merge_tests, to_condition
 from rapidrules.coverage.covers import Words, first_to_fire, members
-from rapidrules.coverage.features import CategoryFeature, tally_bins
+from rapidrules.coverage.features import CategoryFeature, NumberFeature, tally_bins
 from rapidrules.coverage.knowledge import KeptFeature
 from rapidrules.coverage.rows import Rows
 from rapidrules.learners.draft import Draft
@@ -17,7 +17,7 @@ from rapidrules.rules.model import Model, Rule
 from rapidrules.rules.predicting import count_passing
 from rapidrules.rules.settling import Settled
 from rapidrules.rules.table import Column, Label, TrainingTable
-from rapidrules.rules.values import with_values, without_values
+from rapidrules.rules.values import with_scale, with_values, without_values
 
 OUTLIERS = (
     "A few outliers ({:,}) hold most of the variance. They count in the means, but did not choose the rules."
@@ -105,9 +105,11 @@ class Finisher:
     def _described(self, column: Column) -> Column:
         if column.name not in self._columns:
             feature = next(feature for feature in self.rows.features if feature.column is column)
-            self._columns[column.name] = (
-                with_values(column, feature.copies) if isinstance(feature, CategoryFeature) else column
-            )
+            if isinstance(feature, CategoryFeature):
+                column = with_values(column, feature.copies)
+            elif column.kind == "number" and isinstance(feature, NumberFeature):
+                column = with_scale(column, feature.extremes)
+            self._columns[column.name] = column
         return self._columns[column.name]
 
 

@@ -43,6 +43,17 @@ def test_dates_read_as_strptime_reads_them(form):
     assert read([*texts, "N/A", None]) == [*(datetime.strptime(text, form) for text in texts), None, None]
 
 
+def test_a_day_may_be_padded_with_a_space():
+    assert read(["Sep  2 2024 12:00AM", "Sep 12 2024  1:30PM"]) == [
+        datetime(2024, 9, 2),
+        datetime(2024, 9, 12, 13, 30),
+    ]
+
+
+def test_a_slot_of_time_is_no_zone():
+    assert infer(pa.array(["2024-06-30 14:00-15:00", "2024-06-30 15:00-16:00"]), "when").kind == "category"
+
+
 def test_a_time_with_a_zone_counts_in_utc():
     texts = ["2024-03-01T00:30:00+01:00", "2024-03-01 00:30Z", "2024-03-01 00:00-0330"]
     assert read(texts) == [

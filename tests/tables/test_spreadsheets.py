@@ -118,3 +118,12 @@ def test_files_on_disk_tell_fractions_from_percentages(tmp_path, ending):
     duckdb.sql(f"COPY (FROM (VALUES (0.05, 0), (0.4, 1)) t(x, y)) TO '{tmp_path}/t.{ending}'")
     with pytest.warns(RulesWarning, match="seems to hold fractions"):
         rules_on(["5%", "40%"], "> 20").evaluate(FileSet([f"{tmp_path}/t.{ending}"]), "y")
+
+
+def test_an_engine_judges_percentages_past_empty_or_small_first_rows():
+    rules = rules_on(["5%", "40%"], "> 20")
+    with pytest.warns(RulesWarning, match="seems to hold fractions"):
+        rules.apply(duckdb.from_arrow(pa.table({"x": [None] * 12_000 + [0.05, 0.4]})))
+    rules.apply(
+        duckdb.from_arrow(pa.table({"x": [0.5] * 12_000 + [40.0] * 12_000}))
+    )  # any warning is an error

@@ -84,6 +84,7 @@ def test_dates_are_not_silently_taken_for_categories(cells):
             [-141.4, -1141.4, -2.5, 0, 0, 900],
         ),
         (["(141,40) €", "-   €", "9,50 €"], [-141.4, 0, 9.5]),
+        (["CHF -", "-   kr", "7.50"], [0, 0, 7.5]),
         (["(12)%", "(3%)", "5%"], [-12, -3, 5]),
     ],
 )
@@ -93,3 +94,15 @@ def test_the_accounting_format_is_read(cells, numbers):
 
 def test_an_area_code_is_no_negative_number():
     assert read_text(pa.array(["(555) 123", "(556) 124"]), "x").kind == "category"
+
+
+def test_a_few_words_that_fill_most_rows_are_categories():
+    assert (
+        read_text(pa.array(["ONLINE", "PHONE"] * 50 + list(map(str, range(100, 130)))), "x").kind
+        == "category"
+    )
+
+
+@pytest.mark.parametrize("form", ["{} kg", "Rs. {}.50"])
+def test_amounts_with_units_are_pointed_out(form):
+    assert "looks like amounts" in read_text(pa.array(list(map(form.format, range(30)))), "x").note

@@ -55,7 +55,9 @@ class _DuckDB:
         return table.project(f"*, hash(row_number() OVER () + {seed % 2**20 << 40}) / {2.0**64!r} AS {DRAW}")
 
     def with_epoch(self, table: Any, position: int) -> Any:
-        return table.project(f"*, epoch_us({raw(position)}) AS {epoch(position)}")
+        dates, end = raw(position), 2**62  # infinity has no epoch
+        infinite = f"CASE WHEN {dates} = 'infinity' THEN {end} WHEN {dates} = '-infinity' THEN -{end} END"
+        return table.project(f"*, coalesce(epoch_us({dates}), {infinite}) AS {epoch(position)}")
 
     def collect(self, table: Any) -> pa.Table:
         return _with_enums(table.to_arrow_table(), lambda kind: True)  # only an ENUM comes as a dictionary

@@ -7,8 +7,8 @@ import narwhals as nw
 from rapidrules.engines.adapters import Adapter, raw
 from rapidrules.engines.cells import with_cells
 from rapidrules.engines.expressions import Tests, by_rule
-from rapidrules.engines.percentages import check_percentages
 from rapidrules.engines.source import Source
+from rapidrules.engines.units import check_units
 from rapidrules.rules.model import Model
 from rapidrules.rules.predicting import outputs_by_rule
 from rapidrules.rules.table import free_names
@@ -17,7 +17,7 @@ from rapidrules.rules.table import free_names
 def apply_lazily(model: Model, table: Any, adapter: Adapter) -> Any:
     source, outputs = Source(table), outputs_by_rule(model)
     tests, given = Tests.of(model, source.header), [raw(place) for place in range(len(source.names))]
-    check_percentages(tests, source)
+    check_units(tests, source)
     frame = with_cells(adapter.renamed(table, given), adapter, tests.wanted, source.findings)
     source.findings.warn()
     added = {name: by_rule(nw.col("deciding"), values) for name, values in outputs.items()}

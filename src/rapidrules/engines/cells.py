@@ -80,9 +80,9 @@ def cleaned(text: nw.Expr) -> nw.Expr:
 
 def _cells(frame: Any, adapter: Adapter, typed: Typed, of: Any, findings: Findings) -> nw.Expr:
     given, kind = nw.col(raw(typed.position)), typed.column.kind
-    is_text = of in TEXT_TYPES
+    is_text = of in TEXT_TYPES or (of == nw.Unknown and kind == "category")  # such as a UUID
     given = given.cast(nw.String) if is_text or of == nw.Decimal else given  # text gives the nearest float
-    if kind == "category" and of == nw.Decimal:  # or 20.00 would not be the code 20
+    if kind == "category" and of == nw.Decimal and of.scale:  # or 20.00 would not be the code 20
         given = given.cast(nw.Float64)
     if kind == "category" and is_text:
         return cleaned(given)
@@ -153,6 +153,6 @@ def _look_up(values: Any, adapter: Adapter, typed: Typed) -> _Lookup | None:
     )
     return _Lookup(
         {value: cell for value, cell, _ in rows if cell is not None},
-        Oddities(oddities.unread, n_unread),
+        Oddities(oddities.unread, n_unread, doubt=oddities.doubt),
         sum(n for _, cell, n in rows if cell is not None),
     )

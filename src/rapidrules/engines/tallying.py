@@ -11,9 +11,9 @@ import pyarrow as pa
 from rapidrules.engines.breakdown import Breakdown
 from rapidrules.engines.cells import Wanted
 from rapidrules.engines.expressions import RULES_PER_WORD, Tests, is_among
-from rapidrules.engines.percentages import check_percentages
 from rapidrules.engines.source import COPIES, Source
 from rapidrules.engines.tally_query import MAX_CELLS, MOMENTS, Query
+from rapidrules.engines.units import check_units
 from rapidrules.engines.weights import WEIGHT, check_weights
 from rapidrules.errors import RulesError
 from rapidrules.rules.arrays import Floats, Mask
@@ -32,7 +32,7 @@ def tally_lazily(
     model: Model, source: Source, y: str, weight: str | None, by: str | None, *, by_condition: bool
 ) -> Tally:
     tests = _tests(model, source, y, weight)
-    check_percentages(tests, source)
+    check_units(tests, source)
     breakdown = None if by is None else Breakdown.of(source, by)
     unseen = _unseen(tests.wanted) if source.is_engine else {}
     query = Query(tests, source, y, weight, breakdown, unseen, by_condition)

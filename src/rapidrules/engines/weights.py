@@ -44,6 +44,6 @@ def check_weights(groups: pa.Table) -> None:
         raise RulesError("Every weight is zero. Give at least one row a weight above zero.")
     if n_faulty := int(to_numpy(groups[FAULTY]).sum()):
         raise RulesError(
-            f"The weight is missing, infinite or negative in {count(n_faulty, 'row')}. "
+            f"The weight is missing, no number, infinite or negative in {count(n_faulty, 'row')}. "
             "Give every row a weight of zero or more."
         )

@@ -90,8 +90,8 @@ class Conventions:
         if not is_text(raw) or column.kind not in ("number", "code", "date"):
             return column
         earlier = self._used.get(column.name)
-        if column.convention in (None, "time zone"):
-            column = replace(column, convention=self._shown.get(column.name))
+        if column.convention in (None, "time zone", "whole thousands"):
+            column = replace(column, convention=self._shown.get(column.name, column.convention))
         if column.kind == "date":
             used = shown = _order_used(raw, column, frame)
         else:
@@ -138,4 +138,4 @@ def _mark_used(text: Arrow, column: Column) -> tuple[Convention | None, Conventi
             return numerals.convention, numerals.convention
     if numerals.doubt or not (matches(values, "[.,]") & ~np.isnan(numerals.numbers)).any():
         return None, None
-    return column.convention or "decimal point", None
+    return "decimal comma" if column.convention == "decimal comma" else "decimal point", None

@@ -15,7 +15,7 @@ from rapidrules.rules.model import Form, Model, Rule
 from rapidrules.rules.settling import smoothed
 from rapidrules.rules.table import RANGED, Column, Label, TrainingTable
 from rapidrules.rules.tally import Tally, tally_training_rows
-from rapidrules.rules.values import count_values, with_values, without_values
+from rapidrules.rules.values import count_values, with_scale, with_values, without_values
 from rapidrules.settings import names_label
 
 
@@ -56,6 +56,8 @@ def counted_model(
 
 
 def _described(column: Column, table: TrainingTable) -> Column:
+    if column.kind == "number":
+        return with_scale(column, np.asarray(table.cells[column.name]))
     if column.kind in RANGED:
         return column
     return with_values(column, count_values(table.cells[column.name], column.kind, table.copies))

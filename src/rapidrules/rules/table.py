@@ -17,7 +17,9 @@ The cells of a `date` are microseconds since 1970, and those of an `ordered` cat
 """
 RANGED: tuple[Kind, ...] = ("number", "date", "ordered")
 
-Convention = Literal["decimal point", "decimal comma", "day first", "month first", "time zone"]
+Convention = Literal[
+    "decimal point", "decimal comma", "whole thousands", "day first", "month first", "time zone"
+]
 
 Value = str | float | bool
 """A category's text, a code's number, or a boolean."""

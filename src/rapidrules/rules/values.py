@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,17 @@ def count_values(
 def with_values(column: Column, copies: Mapping[Value, int]) -> Column:
     known = tuple(value for value, n in copies.items() if n >= MIN_STORED_COPIES)
     return replace(column, known=known, rare=frozenset(copies).difference(known))
+
+
+def with_scale(column: Column, values: NDArray[Any]) -> Column:
+    """After whole numbers that reach the thousands, 60.000 is unlikely to be sixty."""
+    values = values[np.isfinite(values)]
+    is_large_and_whole = np.abs(values).max(initial=0) >= 1000 and (values == np.rint(values)).all()
+    return (
+        replace(column, convention="whole thousands")
+        if is_large_and_whole and not column.convention
+        else column
+    )
 
 
 def without_values(column: Column) -> Column:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError
 from rapidrules.rules.arrays import Floats, Mask
-from rapidrules.rules.scales import DAY, EARLIEST, LATEST
+from rapidrules.rules.scales import DAY, EARLIEST, LATEST, moment_of
 from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, from_strings, matches, to_numpy
 
@@ -39,7 +39,7 @@ _DAYS = tuple(
         r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",  # with points, the day always leads
         r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",  # but 1.2.10 is a version
         rf"{_DAY}[- /]?{_NAME}[- /,]*{_YEAR}",
-        rf"{_NAME}[- ]{_DAY},?[- ]{_YEAR}",
+        rf"{_NAME}[- ]+{_DAY},?[- ]{_YEAR}",
     )
 )
 _FORMS = tuple(f"{day}{_TIME}$" for day in _DAYS)
@@ -60,7 +60,8 @@ class Dates:
     instants: Floats
     """NaN where the text is no date."""
     convention: Convention | None = None
-    short_years: bool = False
+    short_year: int | None = None
+    """The place of a date whose year has two digits."""
 
 
 def is_date(column: Arrow | NDArray[Any]) -> bool:
@@ -124,11 +125,20 @@ def _assemble(parts: dict[str, NDArray[np.int64]], convention: Convention | None
     midnight = start.astype("datetime64[D]") + (days - 1).astype("timedelta64[D]")
     valid = (year > 0) & (months >= 1) & (months <= 12) & (midnight.astype("datetime64[M]") == start)
     valid &= (parts["hour"] < 24) & (parts["minute"] < 60) & (parts["second"] <= 60)
+    valid &= (parts["offset"] >= -12 * 60) & (parts["offset"] <= 14 * 60)  # 14:00-15:00 is a slot
     minutes = parts["hour"] * 60 + parts["minute"] - parts["offset"]
     ticks = ((midnight.astype(np.int64) * 1440 + minutes) * 60 + parts["second"]) * 10**6 + parts["fraction"]
     instants = np.where(valid, np.clip(ticks, EARLIEST, LATEST), np.nan)
-    return Dates(
-        instants, "time zone" if parts["zoned"].any() else convention, bool(parts["short"][valid].any())
+    short = next(iter(np.flatnonzero(parts["short"] & valid).tolist()), None)
+    return Dates(instants, "time zone" if parts["zoned"].any() else convention, short)
+
+
+def short_year_note(dates: Dates, values: pa.Array, name: str) -> str | None:
+    if dates.short_year is None:
+        return None
+    return (
+        f"Column {name!r} has years of two digits, read as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}: "
+        f"{values[dates.short_year].as_py()!r} is {moment_of(dates.instants[dates.short_year]).date()}."
     )
 
 

@@ -1,7 +1,7 @@
 """A column's kind and cells: decided from its values in training, and imposed by the model in scoring."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -20,6 +20,7 @@ from rapidrules.tables.dates import (
     is_date,
     may_be_dates,
     parse_dates,
+    short_year_note,
     shown_order,
     typed_dates,
 )
@@ -31,6 +32,7 @@ from rapidrules.tables.text import (
     EXACT_BELOW,
     Copies,
     Reading,
+    are_long_codes,
     clean,
     placeholders,
     read_categories,
@@ -74,7 +76,9 @@ def infer(
         return Reading("date", dates.instants, convention=dates.convention)
     if _is_boolean(column):
         return Reading("boolean", _real(column))
-    return _declared(distinct(column)) if categorical else Reading("number", _real(column))
+    numbers = _real(column)
+    is_coded = categorical or (_is_int64(column) and are_long_codes(column, numbers))
+    return _declared(distinct(column)) if is_coded else Reading("number", numbers)
 
 
 def date_order(frame: Frame, trained: Convention | None = None) -> DateOrder:
@@ -129,6 +133,10 @@ def _is_boolean(column: Raw) -> bool:
     return column.dtype.kind == "b" if isinstance(column, np.ndarray) else pa.types.is_boolean(column.type)
 
 
+def _is_int64(column: Raw) -> bool:
+    return str(column.dtype if isinstance(column, np.ndarray) else column.type).endswith("int64")
+
+
 def _real(column: Raw) -> NDArray[Any]:
     array = column if isinstance(column, np.ndarray) else to_numpy(column)
     return array.view(np.uint8) if array.dtype.kind == "b" else array
@@ -141,6 +149,7 @@ class Numbers:
     """The values that could not be read, and became missing."""
     n_unread: int = 0
     """The rows that they fill."""
+    doubt: str | None = None
 
 
 def as_numbers(column: Raw, name: str, trained: Convention | None = None) -> Numbers:
@@ -167,7 +176,8 @@ def as_dates(column: Raw, name: str, order: DateOrder) -> Numbers:
     if not is_text(found.values):
         raise RulesError(f"Column {name!r} holds numbers, but in training it held dates. Give it as dates.")
     found = clean(found)
-    return _noting_unread(found, parse_dates(found.values, name, order).instants)
+    dates = parse_dates(found.values, name, order)
+    return replace(_noting_unread(found, dates.instants), doubt=short_year_note(dates, found.values, name))
 
 
 def as_ranks(found: Distinct, levels: Sequence[Value]) -> Numbers:

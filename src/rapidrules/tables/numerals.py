@@ -10,6 +10,7 @@ from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.table import Convention
 from rapidrules.tables.buffers import Arrow, count_byte, from_numpy, is_ascii, matches, select, to_numpy
 
+POINT_MAY_GROUP = ("decimal comma", "whole thousands")  # after such training, 1.200 is in doubt
 SAMPLE_ROWS = 200  # Arrow's cast is slow to fail, so it is tried on this many cells first
 
 PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
@@ -21,11 +22,13 @@ _CODE = (
     r"|[kK]r\.?|zł|Kč)"
 )
 _CANDIDATE = rf"^({_CODE} |US|R|C|A)?[-+(\x{{2212}}\p{{Sc}} \x{{a0}}]*([.,]?\d|(?i:inf))"
-_NO_AMOUNT = rf"^({_SYMBOL}{_SPACE}-|-{_SPACE}{_SYMBOL})$"  # zero, in a spreadsheet's accounting format
+# Zero, in a spreadsheet's accounting format.
+_NO_AMOUNT = rf"^(({_SYMBOL}|{_CODE}){_SPACE}-|-{_SPACE}({_SYMBOL}|{_CODE}))$"
 _ANY_SIGN = rf"[^ -~]|[$%(]|-$|{_CODE}"
 _FULL_WIDTH = r"[\x{ff10}-\x{ff19}]"
 # Where these signs come before the amount, the decimal mark is a point.
 _POINT_CURRENCY = r"^[-+(\x{2212}]?((US|C|A)?\$|[£¥₹])"
+_COMMA_CURRENCY = r"(€|[kK]r\.?|zł|Kč)$"  # and where these follow it, seldom
 _THOUSANDS_OR_POINT = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 _SMALL_WHOLE = r"^[-+]?\d{1,3}$"
 
@@ -54,7 +57,7 @@ def cast_plain(text: Arrow, trained: Convention | None = None) -> Floats | None:
     if _shows_point(sample):
         return numbers
     n_points = count_byte(text, ".")
-    if not n_points or (trained != "decimal comma" and n_points == len(text) - text.null_count):
+    if not n_points or (trained not in POINT_MAY_GROUP and n_points == len(text) - text.null_count):
         return numbers
     return None
 
@@ -168,7 +171,9 @@ def _doubt_about_points(values: pa.Array, bare: pa.Array, trained: Convention | 
     grouped = matches(bare, _THOUSANDS_OR_POINT)
     if not grouped.any():
         return None
-    doubtful = grouped if trained == "decimal comma" else _padded_groups(bare, grouped)
+    doubtful = grouped
+    if trained not in POINT_MAY_GROUP:
+        doubtful = _padded_groups(bare, grouped) | grouped & matches(values, _COMMA_CURRENCY)
     return _either_way(_first(values, doubtful), "point") if doubtful.any() else None
 
 

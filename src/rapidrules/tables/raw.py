@@ -3,6 +3,7 @@
 import numbers
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,9 @@ def raw_from_arrow(array: Arrow) -> Arrow:
     elif pa.types.is_string_view(array.type):
         return array.cast(pa.large_string())
     elif pa.types.is_decimal(array.type):
+        if array.type.scale == 0:  # a warehouse's integers, which may be ids too long for a float
+            with suppress(pa.ArrowInvalid):
+                return array.cast(pa.int64())
         # Through text, since the direct cast can miss the nearest float.
         return array.cast(pa.string()).cast(pa.float64())
     elif pa.types.is_null(array.type) or pa.types.is_float16(array.type):

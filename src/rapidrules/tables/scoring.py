@@ -117,7 +117,8 @@ def read_located(
         raw = rows_of(frame.column(position), keep)
         own, oddities = read_column(raw, column, frame)
         check_not_swapped(oddities, column, lambda: int(np.count_nonzero(~is_missing(own))))
-        return own, replace(oddities, doubt=percent_doubt(raw, own, column, frame.history(position), model))
+        doubt = oddities.doubt or percent_doubt(raw, own, column, frame.history(position), model)
+        return own, replace(oddities, doubt=doubt)
 
     cells = {}
     for (column, _), found in zip(
@@ -152,7 +153,7 @@ def read_column(raw: Raw, column: Column, frame: Frame) -> tuple[Cells, Oddities
     if column.kind == "code":
         found = distinct(read.cells)
         unseen = _unseen(found, [_whole(value) for value in found.values.to_pylist()], column)
-    return read.cells, Oddities(read.unread, read.n_unread, unseen)
+    return read.cells, Oddities(read.unread, read.n_unread, unseen, read.doubt)
 
 
 def _whole(value: Label) -> Label:

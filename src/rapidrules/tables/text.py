@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -12,14 +13,14 @@ from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.percentages import PERCENT_SIGNS
 from rapidrules.rules.table import Cells, Convention, Kind
-from rapidrules.tables.buffers import Arrow, from_strings, is_ascii, matches, select, to_numpy
+from rapidrules.tables.buffers import Arrow, from_strings, is_ascii, is_text, matches, select, to_numpy
 from rapidrules.tables.dates import (
-    FIRST_SHORT_YEAR,
     DateOrder,
     cast_iso,
     is_written_as_date,
     may_be_dates,
     parse_dates,
+    short_year_note,
     starts_with_date,
 )
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct
@@ -39,6 +40,7 @@ _MISSING_WORDS = frozenset(MISSING.to_pylist())
 _MISSING_AMONG_NUMBERS = r"(?i)^(na|n\.a\.?|-?nan|none|nil|missing|\.|-+|\x{2013}|\x{2014})$"
 _NOT_A_WORD = re.compile(r"\d|true|false|inf", re.IGNORECASE)
 PERCENTAGE = r"[\d.,][ \x{a0}\x{202f}]*%"
+_WITH_UNIT = r"^(-?\d[\d.,]* [^\d ]{1,8}|[^\d ]{1,4} -?\d[\d,]*\.\d\d)$"
 _DRESSINGS = (
     (r"\p{Sc}", "currency signs"),
     (PERCENTAGE, PERCENT_SIGNS),
@@ -111,7 +113,7 @@ def read_text(
     """Decide the kind from all the column's values."""
     if not _starts_with_word(text):
         numbers = cast_plain(text)
-        if numbers is not None and not has_leading_zeros(text):
+        if numbers is not None and not (has_leading_zeros(text) or are_long_codes(text, numbers)):
             return Reading("number", numbers)
         if dates := cast_iso(text):
             return Reading("date", dates.instants)
@@ -121,6 +123,16 @@ def read_text(
             _as_dates(found, name, order or DateOrder(), copies) or _as_numbers(found, name, copies)
         ),
     )
+
+
+def are_long_codes(column: Arrow | NDArray[Any], numbers: NDArray[Any]) -> bool:
+    """Whole numbers that a float64 would merge, as it does ids of 18 digits and hardly ever times."""
+    if not (np.abs(numbers[:FEW_VALUES].astype(np.float64)) >= EXACT_BELOW).any():
+        return False
+    values = distinct(column).values
+    if is_text(values) and not matches(values, r"^\d+$").mean() > 0.5:
+        return False
+    return len(np.unique(numbers.astype(np.float64))) < (1 - STRAY_SHARE) * len(values)
 
 
 def _starts_with_word(text: Arrow) -> bool:
@@ -191,7 +203,9 @@ def _as_codes(found: Distinct) -> Reading | None:
         return None
     found = found.without(~plain)
     numbers = to_numpy(found.values.cast("float64"))
-    return Reading("code", found.spread(numbers)) if np.abs(numbers).max() < EXACT_BELOW else None
+    fractions = numbers[numbers != np.rint(numbers)]  # 1 and 1.0 are one code, but 3.1 and 3.10 are two
+    is_exact = np.abs(numbers).max() < EXACT_BELOW and len(np.unique(fractions)) == len(fractions)
+    return Reading("code", found.spread(numbers)) if is_exact else None
 
 
 def _as_dates(found: Distinct, name: str, order: DateOrder, copies: Copies) -> Reading | None:
@@ -210,17 +224,17 @@ def _as_dates(found: Distinct, name: str, order: DateOrder, copies: Copies) -> R
         f"Column {name!r} holds dates but for {count(int(counts[stray].sum()), 'cell')}, read as missing: "
         f"{some(select(found.values, stray).to_pylist())}."
     ] * bool(stray.any())
-    notes += [
-        f"Column {name!r} has years of two digits, read as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}."
-    ] * dates.short_years
+    notes += filter(None, [short_year_note(dates, found.values, name)])
     return Reading("date", found.spread(dates.instants), " ".join(notes) or None, convention=dates.convention)
 
 
 def _as_numbers(found: Distinct, name: str, copies: Copies) -> Reading | None:
     numerals = parse_numerals(found.values)
     parsed = ~np.isnan(numerals.numbers)
-    if not parsed.any() or has_leading_zeros(found.values):
+    if has_leading_zeros(found.values) or are_long_codes(found.values, numerals.numbers):
         return None
+    if not parsed.any():
+        return _with_units(found, name)
     stray = ~parsed & ~placeholders(found)
     if not stray.any():
         return Reading("number", found.spread(trusted(numerals, name)), convention=numerals.convention)
@@ -228,7 +242,9 @@ def _as_numbers(found: Distinct, name: str, copies: Copies) -> Reading | None:
     counts = found.counts(copies)
     n_stray, is_mostly_numbers = int(counts[stray].sum()), counts[parsed].sum() > counts[stray].sum()
     has_many = parsed.sum() > MANY_NUMBERS
-    if _are_strays(stray, parsed, counts, MANY_NUMBERS) and (is_mostly_numbers or has_many):
+    if _are_strays(stray, parsed, counts, MANY_NUMBERS) and (
+        is_mostly_numbers or (has_many and stray.sum() == 1)
+    ):
         note = (
             f"Column {name!r} holds numbers but for {count(n_stray, 'cell')}, read as missing: "
             f"{some(select(found.values, stray).to_pylist())}. "
@@ -236,8 +252,20 @@ def _as_numbers(found: Distinct, name: str, copies: Copies) -> Reading | None:
         )
         return Reading("number", found.spread(trusted(numerals, name)), note, convention=numerals.convention)
     if has_many and (is_mostly_numbers or parsed.sum() > stray.sum()):
-        return _as_categories_because("is mostly numbers", found, name, stray)
+        return _as_categories_because(
+            "is mostly numbers" if is_mostly_numbers else "has many numbers", found, name, stray
+        )
     return None
+
+
+def _with_units(found: Distinct, name: str) -> Reading | None:
+    """Not numbers, since 1 kg and 900 g would be in the wrong order."""
+    head = found.values[:FEW_VALUES]
+    if len(head) <= MANY_NUMBERS or not matches(head, _WITH_UNIT).all():
+        return None
+    if len(pc.replace_substring_regex(head, r"[\d.,\- ]", "").unique()) > FEW_WORDS:
+        return None
+    return _as_categories_because("looks like amounts", found, name, np.ones(len(found.values), np.bool_))
 
 
 def _are_strays(others: Mask, parsed: Mask, counts: NDArray[np.int64], many: int) -> bool:
