@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from contextlib import nullcontext
 from datetime import date, datetime, time, timedelta
 
 import openpyxl
@@ -290,10 +291,11 @@ def test_a_plain_tab_file_loses_no_row_that_looks_like_types(cells):
     assert cells("t.tab", "a\tb\nc\td\nm\tc\ns\tt\n") == {"a": ["c", "m", "s"], "b": ["d", "c", "t"]}
 
 
-@pytest.mark.filterwarnings("ignore:Left out the first column")
 @pytest.mark.parametrize("gap", [" ", "\t"])
 @pytest.mark.parametrize("row_name", [[], ['"{}"']])
 def test_the_tables_that_r_writes_are_read(tmp_path, gap, row_name):
     rows = [gap.join([*row_name, str(at * 5), '"a b"', '"no"']).format(at) for at in (1, 2, 3)]
     (tmp_path / "t.txt").write_text("\n".join([gap.join(['"x"', '"g"', '"y"']), *rows]))
-    assert read_table(tmp_path / "t.txt").to_pydict() == {"x": [5, 10, 15], "g": ["a b"] * 3, "y": ["no"] * 3}
+    with pytest.warns(RulesWarning, match="row numbers") if row_name else nullcontext():
+        table = read_table(tmp_path / "t.txt")
+    assert table.to_pydict() == {"x": [5, 10, 15], "g": ["a b"] * 3, "y": ["no"] * 3}
