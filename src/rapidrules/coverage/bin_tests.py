@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapidrules.coverage.features import CategoryFeature, Feature, NumberFeature
-from rapidrules.rules.conditions import MAX_SET_VALUES, Condition, IsNull, OneOf, Range
+from rapidrules.rules.conditions import MAX_SET_VALUES, Condition, IsNull, OneOf, Range, opposites
 from rapidrules.rules.scales import roundest_instant, spelled
-from rapidrules.rules.table import Value
 
 # The packed form, for kernels: these fields, then room for the listed bins.
 FEATURE, MISSING_BIN, LOW, HIGH, OR_NULL, NEGATED, N_LISTED, LISTED = range(8)
@@ -115,8 +114,8 @@ def to_condition(test: BinTest, feature: Feature) -> Condition:
         ):
             listed, negated = set(range(feature.n_bins)) - listed, not negated
         return OneOf(name, tuple(feature.categories[place] for place in sorted(listed)), negated, or_null)
-    if ticked := _only_value(feature):  # a later FALSE or 0 must not pass for a tick
-        return OneOf(name, ticked, negated=test.low > test.high, or_null=or_null)
+    if feature.n_bins == 1 and (ticked := _as_tick(feature)):  # a later FALSE or 0 must not pass for one
+        return opposites(ticked)[0] if test.low > test.high else replace(ticked, or_null=or_null)
     if test.low > test.high:
         return IsNull(name)
     special = feature.special if isinstance(feature, NumberFeature) else ()
@@ -135,18 +134,13 @@ def to_condition(test: BinTest, feature: Feature) -> Condition:
     )
 
 
-def _only_value(feature: Feature) -> tuple[Value, ...]:
-    """Of a column that is either ticked or blank."""
-    if feature.n_bins != 1:
-        return ()
+def _as_tick(feature: Feature) -> OneOf | Range | None:
+    """For a column of one value or none, such as a box that is ticked or blank."""
     if isinstance(feature, CategoryFeature):
-        return feature.categories
-    is_one = (
-        isinstance(feature, NumberFeature)
-        and feature.column.kind == "number"
-        and (feature.extremes[0] == 1).all()
-    )
-    return (1.0,) if is_one else ()
+        return OneOf(feature.column.name, feature.categories)
+    if isinstance(feature, NumberFeature) and feature.column.kind == "number" and feature.extremes[0, 0] > 0:
+        return Range(feature.column.name, above=0.0)
+    return None
 
 
 def _spelled_range(test: BinTest, feature: NumberFeature) -> Condition:

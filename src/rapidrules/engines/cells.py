@@ -14,6 +14,7 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.scales import EARLIEST, LATEST
 from rapidrules.rules.table import Categories, Column
 from rapidrules.tables.buffers import Arrow, from_categories, from_numpy
+from rapidrules.tables.cleaning import MISSING
 from rapidrules.tables.frames import Frame, as_frame
 from rapidrules.tables.numerals import PLAIN
 from rapidrules.tables.oddities import Findings, Oddities
@@ -21,7 +22,6 @@ from rapidrules.tables.raw import Raw
 from rapidrules.tables.scoring import read_column
 from rapidrules.tables.spreadsheets import check_not_swapped
 from rapidrules.tables.targets import read_amounts
-from rapidrules.tables.text import MISSING
 
 MAX_LOOKED_UP = 20_000  # different values in a query's own table of them
 TEXT_TYPES = (nw.String, nw.Categorical, nw.Enum)

@@ -18,10 +18,10 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.sampling import class_rates, rates_by_weight
 from rapidrules.tables.buffers import to_numpy
+from rapidrules.tables.cleaning import clean, placeholders
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import as_column
 from rapidrules.tables.targets import MAX_CLASSES
-from rapidrules.tables.text import clean, placeholders
 
 SPARE_DEVIATIONS = 5  # a sample aims this far under the budget, so that chance never takes it over
 MAX_STRATA = 10 * MAX_CLASSES  # leaves room for other spellings of a class

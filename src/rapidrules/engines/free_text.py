@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from rapidrules.engines.roles import Roles
 from rapidrules.errors import RulesError
 from rapidrules.tables.buffers import from_codes
+from rapidrules.tables.cleaning import clean
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Frame, as_frame
 from rapidrules.tables.kinds import unusable
-from rapidrules.tables.text import clean
 from rapidrules.tables.training import MAX_DISTINCT, PROSE_SHARE, why_left_out
 
 LONG_TEXT = 100  # bytes a row: a sample of such a column could fill the memory

@@ -16,11 +16,12 @@ from rapidrules.rules.conditions import is_missing
 from rapidrules.rules.table import Column, TrainingTable, Value
 from rapidrules.rules.values import count_values
 from rapidrules.tables.buffers import is_text
+from rapidrules.tables.cleaning import clean
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import as_frame
 from rapidrules.tables.kinds import infer
 from rapidrules.tables.raw import Raw
-from rapidrules.tables.text import Reading, clean
+from rapidrules.tables.text import Reading
 
 
 def missed_rows(

@@ -27,13 +27,8 @@ def check_units(tests: Tests, source: Source) -> None:
         first = _first_values(source, position)
         doubt = _doubt(source, first, position, column, model)
         if doubt and len(first) == N_VALUES:  # the table may be sorted
-            doubt = _doubt(
-                source,
-                source.some_values(f"sampling {column.name!r}", position, N_VALUES),
-                position,
-                column,
-                model,
-            )
+            drawn = source.some_values(f"sampling {column.name!r}", position, N_VALUES)
+            doubt = _doubt(source, drawn, position, column, model)
         source.findings.add(column, Oddities(doubt=doubt))
 
 

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from rapidrules.errors import shown, some
 from rapidrules.rules.arrays import Floats
 from rapidrules.tables.buffers import Arrow, to_numpy
+from rapidrules.tables.cleaning import clean, placeholders
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.messages import warn
 from rapidrules.tables.numerals import parse_numerals
-from rapidrules.tables.text import clean, placeholders
 
 SAMPLE_ROWS = 100  # enough to tell which columns hold numbers
 FOOTER_ROWS = 10  # notes under a table are no longer than this

@@ -13,6 +13,7 @@ from rapidrules.rules.model import Model
 from rapidrules.rules.table import Column, Convention, Table
 from rapidrules.run import Progress
 from rapidrules.tables.buffers import Arrow, count_byte, is_text, matches
+from rapidrules.tables.cleaning import clean
 from rapidrules.tables.dates import DateOrder, cast_iso, parse_dates, shown_order
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import Frame, as_frame, positional_names
@@ -20,7 +21,6 @@ from rapidrules.tables.kinds import date_order
 from rapidrules.tables.numerals import SAMPLE_ROWS, parse_numerals
 from rapidrules.tables.oddities import Findings
 from rapidrules.tables.scoring import locate, read_located, scoring_table
-from rapidrules.tables.text import clean
 
 _ORDERS = ("day first", "month first")
 

@@ -14,6 +14,7 @@ from rapidrules.errors import RulesError
 from rapidrules.rules.arrays import Floats
 from rapidrules.rules.table import Convention, Value
 from rapidrules.tables.buffers import Arrow, is_text, select, to_numpy
+from rapidrules.tables.cleaning import clean, placeholders
 from rapidrules.tables.dates import (
     DateOrder,
     cast_iso,
@@ -33,8 +34,6 @@ from rapidrules.tables.text import (
     Copies,
     Reading,
     are_long_codes,
-    clean,
-    placeholders,
     read_categories,
     read_text,
     trusted,

@@ -15,6 +15,7 @@ from rapidrules.rules.model import Model
 from rapidrules.rules.table import Cells, Column, Label, Table
 from rapidrules.run import map_in_threads
 from rapidrules.tables.buffers import from_strings, is_ascii, is_text
+from rapidrules.tables.cleaning import clean, placeholders
 from rapidrules.tables.dates import is_date
 from rapidrules.tables.distinct import Distinct, distinct
 from rapidrules.tables.frames import Frame, as_frame, positional_names
@@ -25,7 +26,6 @@ from rapidrules.tables.raw import Raw, rows_of
 from rapidrules.tables.spellings import by_spelling, spelling, with_answers
 from rapidrules.tables.spreadsheets import check_not_swapped, percent_doubt
 from rapidrules.tables.targets import distinct_labels, read_amounts
-from rapidrules.tables.text import clean, placeholders
 from rapidrules.tables.weights import read_weights
 
 

@@ -12,12 +12,12 @@ from rapidrules.rules.model import Model
 from rapidrules.rules.percentages import PERCENT_SIGNS, expects_fractions, fractions_below
 from rapidrules.rules.table import Categories, Cells, Column
 from rapidrules.tables.buffers import count_byte, from_strings, is_text, matches
+from rapidrules.tables.cleaning import PERCENTAGE
 from rapidrules.tables.dates import is_written_as_date
 from rapidrules.tables.distinct import distinct, is_declared
 from rapidrules.tables.history import History
 from rapidrules.tables.oddities import Oddities
 from rapidrules.tables.raw import Raw
-from rapidrules.tables.text import PERCENTAGE
 
 # As counts of days, these run from 1927 to 2099, and from 1990 to 2039.
 ANY_DAYS, RECENT_DAYS = (10_000, 73_051), (32_874, 51_136)

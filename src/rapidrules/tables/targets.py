@@ -12,12 +12,13 @@ from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.rules.percentages import PERCENT_SIGNS
 from rapidrules.rules.table import Label, Task
 from rapidrules.tables.buffers import from_numpy, is_text, matches, to_numpy
+from rapidrules.tables.cleaning import clean, placeholders
 from rapidrules.tables.distinct import Distinct, Distinguish, distinct, distinct_for_fit, is_declared
 from rapidrules.tables.frames import Frame
 from rapidrules.tables.kinds import as_numbers, infer, unusable
 from rapidrules.tables.numerals import has_leading_zeros, parse_numerals
 from rapidrules.tables.raw import Raw, rows_of
-from rapidrules.tables.text import EXACT_BELOW, clean, placeholders
+from rapidrules.tables.text import EXACT_BELOW
 
 MAX_CLASSES = 1000
 MAX_AMOUNT = 1e150  # its square must still be a float64

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
-from rapidrules.rules.percentages import PERCENT_SIGNS
 from rapidrules.rules.table import Cells, Convention, Kind
-from rapidrules.tables.buffers import Arrow, from_strings, is_ascii, is_text, matches, select, to_numpy
+from rapidrules.tables.buffers import Arrow, is_text, matches, select, to_numpy
+from rapidrules.tables.cleaning import FEW_VALUES, clean, placeholders, what_was_cleaned
 from rapidrules.tables.dates import (
     DateOrder,
     cast_iso,
@@ -27,29 +27,8 @@ from rapidrules.tables.distinct import Distinct, Distinguish, distinct
 from rapidrules.tables.messages import count
 from rapidrules.tables.numerals import PLAIN, Numerals, cast_plain, has_leading_zeros, parse_numerals
 
-# Matched with their case: Nan is a name.
-MISSING = from_strings(
-    [
-        *("", "?", "NULL", "null", "Null", "(null)", r"\N", "N/A", "n/a", "N/a", "<NA>"),
-        *("NaN", "nan", "NAN", "NaT", "#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"),
-        "#NAME?",
-    ]
-)
-_MISSING_WORDS = frozenset(MISSING.to_pylist())
-# Among words these can be real categories, such as the country NA.
-_MISSING_AMONG_NUMBERS = r"(?i)^(na|n\.a\.?|-?nan|none|nil|missing|\.|-+|\x{2013}|\x{2014})$"
 _NOT_A_WORD = re.compile(r"\d|true|false|inf", re.IGNORECASE)
-PERCENTAGE = r"[\d.,][ \x{a0}\x{202f}]*%"
 _WITH_UNIT = r"^(-?\d[\d.,]* [^\d ]{1,8}|[^\d ]{1,4} -?\d[\d,]*\.\d\d)$"
-_DRESSINGS = (
-    (r"\p{Sc}", "currency signs"),
-    (PERCENTAGE, PERCENT_SIGNS),
-    (r"\d[, '\x{202f}\x{2009}\x{2019}]\d", "thousands separators or decimal commas"),
-    (r"\(|\x{2212}|\d-$", "brackets or other marks for minus"),
-    (r"\pL{3}|^\D*$", "words among the numbers"),
-)
-
-FEW_VALUES = 100  # up to here, Python looks through the values sooner than Arrow starts
 STRAY_SHARE = 0.05  # a column with more words than this among its numbers is not just mistyped
 MANY_NUMBERS = 20  # more different numbers than a set of categories such as 1, 2, 3+ has
 MANY_DATES = 5  # fewer than for numbers, since categories seldom look like dates
@@ -70,29 +49,6 @@ class Reading:
     cleaned: tuple[str, ...] = ()
     convention: Convention | None = None
     levels: tuple[str, ...] = ()
-
-
-def clean(found: Distinct) -> Distinct:
-    """Strip spaces, and turn the spellings of missing into missing."""
-    if len(found.values) <= FEW_VALUES and all(map(_is_clean, found.values.to_pylist())):
-        return found
-    stripped = _stripped(found.values)
-    if not stripped.equals(found.values):
-        found = found.renamed(stripped)
-    return found.without(to_numpy(pc.is_in(found.values, value_set=MISSING)))
-
-
-def _is_clean(value: str | None) -> bool:
-    return value is not None and value.isascii() and value == value.strip() and value not in _MISSING_WORDS
-
-
-def _stripped(values: Arrow) -> Arrow:
-    return pc.utf8_trim_whitespace(pc.replace_substring(values, "\xa0", " "))
-
-
-def placeholders(found: Distinct) -> Mask:
-    """The values that mean missing in a column of numbers or booleans."""
-    return matches(found.values, _MISSING_AMONG_NUMBERS)
 
 
 def truths(found: Distinct) -> Floats:
@@ -152,30 +108,7 @@ def _read_distinct(raw: Distinct, as_numbers: Callable[[Distinct], Reading | Non
     reading = reading or Reading("category", found.categories())
     if found is raw and reading.kind == "category":
         return reading
-    return replace(reading, cleaned=_what_was_cleaned(raw.values, reading.kind))
-
-
-def _what_was_cleaned(values: Arrow, kind: Kind) -> tuple[str, ...]:
-    """In words that give away no cell but a spelling of missing."""
-    stripped = _stripped(values)
-    missing = to_numpy(pc.is_in(stripped, value_set=MISSING))
-    if kind != "category":
-        missing = missing | matches(stripped, _MISSING_AMONG_NUMBERS)
-    spellings = sorted(set(select(stripped, missing).to_pylist()) - {""})
-    cleaned = [f"{some(spellings)} for missing"] if spellings else []
-    if not stripped.equals(values):
-        cleaned.append("spaces round values")
-    if kind in ("date", "boolean"):
-        cleaned.append(f"{kind}s written as text")
-    if kind == "number":
-        written = select(stripped, ~missing & ~matches(stripped, PLAIN))
-        letter = "[A-Za-z]" if is_ascii(written) else r"\pL"  # which is slow to compile
-        cleaned += [
-            words
-            for pattern, words in _DRESSINGS
-            if len(written) and matches(written, pattern.replace(r"\pL", letter)).any()
-        ]
-    return tuple(cleaned)
+    return replace(reading, cleaned=what_was_cleaned(raw.values, reading.kind))
 
 
 def trusted(numerals: Numerals, name: str) -> Floats:
@@ -231,10 +164,10 @@ def _as_dates(found: Distinct, name: str, order: DateOrder, copies: Copies) -> R
 def _as_numbers(found: Distinct, name: str, copies: Copies) -> Reading | None:
     numerals = parse_numerals(found.values)
     parsed = ~np.isnan(numerals.numbers)
-    if has_leading_zeros(found.values) or are_long_codes(found.values, numerals.numbers):
-        return None
     if not parsed.any():
         return _with_units(found, name)
+    if has_leading_zeros(found.values) or are_long_codes(found.values, numerals.numbers):
+        return None
     stray = ~parsed & ~placeholders(found)
     if not stray.any():
         return Reading("number", found.spread(trusted(numerals, name)), convention=numerals.convention)

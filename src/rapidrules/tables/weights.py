@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from rapidrules.errors import RulesError, some
 from rapidrules.rules.arrays import Floats, Mask
 from rapidrules.tables.buffers import is_text
+from rapidrules.tables.cleaning import clean
 from rapidrules.tables.distinct import distinct
 from rapidrules.tables.frames import Frame
 from rapidrules.tables.kinds import as_numbers, infer, unusable
 from rapidrules.tables.messages import count
 from rapidrules.tables.raw import rows_of
-from rapidrules.tables.text import clean
 
 
 def read_weights(frame: Frame, given: Any) -> Floats | None:
