@@ -35,13 +35,11 @@ def with_values(column: Column, copies: Mapping[Value, int]) -> Column:
 
 def with_scale(column: Column, values: NDArray[Any]) -> Column:
     """After whole numbers that reach the thousands, 60.000 is unlikely to be sixty."""
+    if column.convention:
+        return column
     values = values[np.isfinite(values)]
     is_large_and_whole = np.abs(values).max(initial=0) >= 1000 and (values == np.rint(values)).all()
-    return (
-        replace(column, convention="whole thousands")
-        if is_large_and_whole and not column.convention
-        else column
-    )
+    return replace(column, convention="whole thousands") if is_large_and_whole else column
 
 
 def without_values(column: Column) -> Column:

@@ -8,10 +8,7 @@ from rapidrules.coverage.rows import Rows
 from rapidrules.errors import RulesError
 from rapidrules.learners.draft import Draft
 from rapidrules.learners.search.efforts import EFFORTS, NUMBER_EFFORTS
-from rapidrules.learners.search.goals import (
-    Goal,
-    goal_of,
-)
+from rapidrules.learners.search.goals import Goal, goal_of
 from rapidrules.learners.search.limits import Limits
 from rapidrules.learners.search.losses import (
     ERRORS,

@@ -74,20 +74,15 @@ class Reacher:
 
     def _likely_recall(self, draft: Draft) -> float:
         rows, rules = self.plan.rows, list(draft.conjunctions)
-        size, alerts = (
-            sum(size_of(tests, rows.features) for tests in rules[len(rows.kept) :]),
-            self._alerts(rules),
-        )
+        size = sum(size_of(tests, rows.features) for tests in rules[len(rows.kept) :])
+        alerts = self._alerts(rules)
         return (alerts.hits - LUCKY_ROWS * rows.grain * size) / alerts.positives if rules else -math.inf
 
     def _stricter(self, draft: Draft, caution: float, model: Model) -> Draft | None:
         """Rules that meet a limit on a sample may break it on all the rows."""
         n_kept, rules, decided = self.policy.n_kept, list(draft.conjunctions), _decided(model)
-        raised = (
-            decided
-            * np.array([rule.outcome == model.pos_label for rule in (*model.rules, model.default)])[:, None]
-        )
-        totals = decided.sum(axis=0)
+        is_alert = np.array([rule.outcome == model.pos_label for rule in (*model.rules, model.default)])
+        raised, totals = decided * is_alert[:, None], decided.sum(axis=0)
         if not self._is_past_limit(raised.sum(axis=0), totals):
             return None
         exact = Alerts.of(raised.sum(axis=0), totals, self.plan.rows.positive)
@@ -95,17 +90,10 @@ class Reacher:
         if trimmed.conjunctions != draft.conjunctions and len(trimmed.conjunctions) > n_kept:
             return replace(trimmed, stricter=partial(self._stricter, trimmed, 2 * caution))
         # The sample has no more to tell, so whole rules go by their exact counts.
-        note = (
-            KEPT_BREAK_THE_LIMIT
-            if self._is_past_limit(raised[:n_kept].sum(axis=0), totals)
-            else RULES_DROPPED
-        )
-        return Draft(
-            draft.conjunctions,
-            draft.outcomes,
-            replace(self.policy, is_past_limit=self._is_past_limit),
-            (note,),
-        )
+        are_kept_past = self._is_past_limit(raised[:n_kept].sum(axis=0), totals)
+        notes = (KEPT_BREAK_THE_LIMIT if are_kept_past else RULES_DROPPED,)
+        policy = replace(self.policy, is_past_limit=self._is_past_limit)
+        return Draft(draft.conjunctions, draft.outcomes, policy, notes)
 
     def _is_past_limit(self, raised: Vector, totals: Vector) -> bool:
         alerts = Alerts.of(raised, totals, self.plan.rows.positive)
